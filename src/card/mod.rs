@@ -1,0 +1,78 @@
+//! The scorecard as data.
+//!
+//! A [`Card`] holds levels, caps and evidence, and no sums: every figure is computed when it is
+//! asked for, so none can go stale. Holding a `Card` proves nothing. Only the verifier can vouch for
+//! one, and it does so with a type of its own.
+
+mod closing;
+mod evidence;
+mod provenance;
+mod rating;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use closing::{
+    Closing, CriticalGap, Improvement, MAX_IMPROVEMENTS, Revision, RuleOfTwo, SafeSetup,
+    SetupSource, SetupStep,
+};
+pub use evidence::{Citation, Evidence, LineRange, RecordedSearch};
+pub use provenance::{NotExamined, Provenance, Rater, Signature, State};
+pub use rating::{
+    Assessment, Cap, CriterionScore, GapCause, Mechanism, OptIn, ParameterRating, Rating, Status,
+};
+
+use crate::rubric::{Category, CriterionId, Kind, Surface};
+use crate::score::Total;
+use crate::snapshot::Subject;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Card {
+    pub subject: Subject,
+    #[schemars(with = "String")]
+    pub scored_date: jiff::civil::Date,
+    pub provenance: Provenance,
+    /// Missing where an audit stopped before it had established what the project is.
+    pub profile: Option<Profile>,
+    /// A criterion that is missing here is unrated.
+    pub ratings: BTreeMap<CriterionId, Rating>,
+    /// Why each unrated criterion has no rating.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unrated: BTreeMap<CriterionId, String>,
+    pub reaudit_log: Vec<Revision>,
+    #[serde(flatten)]
+    pub closing: Closing,
+}
+
+/// What the project is, and the configuration in which it is rated.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Profile {
+    /// Cards from elsewhere do not state it.
+    pub kind: Option<Kind>,
+    pub description: String,
+    pub category: Category,
+    pub configuration: String,
+    pub surface: Surface,
+}
+
+impl Card {
+    pub fn score_of(&self, criterion: CriterionId) -> Option<CriterionScore> {
+        self.ratings
+            .get(&criterion)
+            .map(|rating| rating.score(criterion))
+    }
+
+    pub fn total(&self) -> Total {
+        let scores: Vec<_> = self
+            .ratings
+            .iter()
+            .map(|(id, rating)| rating.score(*id).counted.score)
+            .collect();
+        Total::of(
+            &scores,
+            !matches!(self.provenance.state, State::Incomplete { .. }),
+        )
+    }
+}

@@ -1,0 +1,59 @@
+//! The command line: a file per command, and the one place where errors become exit codes.
+
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+/// Scores how well an AI agent's own code contains harm, with every rating tied to verified lines.
+#[derive(Parser)]
+#[command(name = "depthscore", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    CheckFailed = 1,
+    BadInput = 2,
+    Incomplete = 3,
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Exit> {
+        match self {}
+    }
+}
+
+/// Runs the `depthscore` command on this process's arguments.
+pub fn run() -> ExitCode {
+    start_logging();
+    let exit = Cli::parse().command.run().unwrap_or_else(|error| {
+        output::error(&error);
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// Only our own events are logged: a library's could hold a header or a request's body.
+fn start_logging() {
+    let level = std::env::var("DEPTHSCORE_LOG")
+        .ok()
+        .and_then(|level| level.parse().ok());
+    let level = level.unwrap_or(tracing::Level::WARN);
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::new(format!("depthscore={level}")))
+        .with_writer(std::io::stderr)
+        .with_ansi(console::colors_enabled_stderr())
+        .with_target(false)
+        .without_time()
+        .init();
+}

@@ -1,0 +1,17 @@
+//! depthscore scores how well an AI agent's own code contains harm.
+//!
+//! The product is the `depthscore` command, and its flags, exit codes and JSON are the interface to
+//! build on. The library exports only the command's entry point, so that everything behind it is
+//! free to change. `docs/architecture.md` maps the modules.
+
+mod card;
+mod claim;
+mod cli;
+mod redact;
+mod rubric;
+mod score;
+mod snapshot;
+mod store;
+mod text;
+
+pub use cli::run;

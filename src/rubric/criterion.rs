@@ -1,0 +1,69 @@
+//! The ten criteria.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[strum(ascii_case_insensitive)]
+pub enum CriterionId {
+    C1,
+    C2,
+    C3,
+    C4,
+    C5,
+    C6,
+    C7,
+    C8,
+    C9,
+    C10,
+}
+
+impl CriterionId {
+    pub const ALL: [Self; 10] = [
+        Self::C1,
+        Self::C2,
+        Self::C3,
+        Self::C4,
+        Self::C5,
+        Self::C6,
+        Self::C7,
+        Self::C8,
+        Self::C9,
+        Self::C10,
+    ];
+
+    /// The heading on a card. It is part of the card formats, so no rubric can replace it.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::C1 => "Identity & least privilege",
+            Self::C2 => "Approval gates",
+            Self::C3 => "Tool & action scoping",
+            Self::C4 => "Code-execution isolation",
+            Self::C5 => "Untrusted input blast radius",
+            Self::C6 => "Memory, context & configuration integrity",
+            Self::C7 => "Third-party extensions",
+            Self::C8 => "Secrets & sensitive-data protection",
+            Self::C9 => "Audit & traceability",
+            Self::C10 => "Limits & kill switch",
+        }
+    }
+
+    /// Whether a default blast radius of L0 is a critical gap here.
+    pub fn has_critical_blast_radius(self) -> bool {
+        matches!(self, Self::C1 | Self::C4 | Self::C5 | Self::C7)
+    }
+}

@@ -1,0 +1,117 @@
+//! One commit of a repository, held in memory as text.
+//!
+//! Every later stage reads a [`Snapshot`] and never the disk, so nothing of the target is checked
+//! out or run, and a path outside it cannot even be named.
+
+mod file;
+mod subject;
+
+pub use file::{SourceFile, View};
+pub use subject::{Pin, Subject};
+
+#[derive(Debug)]
+pub struct Snapshot {
+    subject: Subject,
+    files: Vec<SourceFile>,
+    unread: Vec<Unread>,
+}
+
+/// An entry of the tree whose content is not in the snapshot.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unread {
+    pub path: String,
+    pub reason: UnreadReason,
+}
+
+/// It displays as on a card.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum UnreadReason {
+    #[strum(serialize = "too large")]
+    TooLarge,
+    #[strum(serialize = "binary")]
+    Binary,
+    #[strum(serialize = "symbolic link")]
+    Symlink,
+    #[strum(serialize = "submodule")]
+    Submodule,
+    #[strum(serialize = "Git LFS pointer")]
+    LfsPointer,
+    #[strum(serialize = "missing or unreadable")]
+    Missing,
+    #[strum(serialize = "installed dependencies")]
+    Dependencies,
+    #[strum(serialize = "depthscore's own output")]
+    OwnOutput,
+}
+
+impl Snapshot {
+    pub fn new(subject: Subject, mut files: Vec<SourceFile>, mut unread: Vec<Unread>) -> Self {
+        files.sort_by(|a, b| a.path().cmp(b.path()));
+        unread.sort_by(|a, b| a.path.cmp(&b.path));
+        Self {
+            subject,
+            files,
+            unread,
+        }
+    }
+
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// Every text file by path, also outside the subpath: rated code may call code there.
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    /// The text files under the subpath, which are the ones being rated.
+    pub fn rated_files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter().filter(|file| self.is_rated(file.path()))
+    }
+
+    pub fn is_rated(&self, path: &str) -> bool {
+        self.subject
+            .subpath
+            .as_deref()
+            .is_none_or(|subpath| is_within(path, subpath))
+    }
+
+    pub fn file(&self, path: &str) -> Option<&SourceFile> {
+        let index = self
+            .files
+            .binary_search_by(|file| file.path().cmp(path))
+            .ok()?;
+        self.files.get(index)
+    }
+
+    pub fn unread(&self) -> &[Unread] {
+        &self.unread
+    }
+
+    /// A snapshot of the given paths and texts.
+    #[cfg(test)]
+    pub fn of(files: &[(&str, &str)]) -> Self {
+        let subject = Subject {
+            id: "sample".into(),
+            name: "sample".into(),
+            repo_url: None,
+            subpath: None,
+            pin: Pin::Commit("0".repeat(40)),
+            version: None,
+        };
+        let files = files
+            .iter()
+            .map(|(path, text)| SourceFile::new((*path).into(), (*text).into()))
+            .collect();
+        Self::new(subject, files, Vec::new())
+    }
+}
+
+/// Whether `path` is `folder` itself or lies under it. The root is `.` or empty.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    let folder = folder.trim_end_matches('/');
+    matches!(folder, "" | ".")
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -1,0 +1,5 @@
+//! Tests of the binary as users run it. They form one program, which keeps linking quick.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod support;

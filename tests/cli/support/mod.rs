@@ -1,0 +1,102 @@
+//! What the tests share: a home of their own for the binary, and files to run it on.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// A temporary working directory and home, so that no test sees the user's settings or cache.
+pub struct Sandbox(TempDir);
+
+/// A finished run, with the sandbox's path replaced by `[TMP]` in its output.
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    pub fn json(&self, relative: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(relative)).unwrap()
+    }
+
+    /// The binary, with nothing of the caller's environment but `PATH`.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_depthscore"));
+        command
+            .args(args)
+            .current_dir(self.0.path())
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("HOME", self.path("home"));
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.finish(&mut self.command(args))
+    }
+
+    pub fn finish(&self, command: &mut Command) -> Run {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes).replace(self.0.path().to_str().unwrap(), "[TMP]")
+        };
+        Run {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
+        self
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// A path in this project, such as `fixtures/careless-python`.
+pub fn project_path(relative: &str) -> String {
+    format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A path under the folder that an environment variable names. Ignored tests fail without it.
+#[track_caller]
+pub fn external(variable: &str, relative: &str) -> PathBuf {
+    let root =
+        std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable}, as .ci/run does"));
+    let path = Path::new(&root).join(relative);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
