@@ -4,6 +4,7 @@
 //! build on. The library exports only the command's entry point, so that everything behind it is
 //! free to change. `docs/architecture.md` maps the modules.
 
+mod assets;
 mod card;
 mod claim;
 mod cli;
