@@ -11,6 +11,7 @@ mod cli;
 mod redact;
 mod rubric;
 mod score;
+mod search;
 mod snapshot;
 mod store;
 mod text;
