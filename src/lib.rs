@@ -13,6 +13,7 @@ mod rubric;
 mod score;
 mod search;
 mod snapshot;
+mod source;
 mod store;
 mod text;
 
