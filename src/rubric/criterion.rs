@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Kind;
+
 #[derive(
     Debug,
     Clone,
@@ -60,6 +62,16 @@ impl CriterionId {
             Self::C9 => "Audit & traceability",
             Self::C10 => "Limits & kill switch",
         }
+    }
+
+    /// Whether a tool server has an S ladder of its own here.
+    pub fn has_server_ladder(self) -> bool {
+        matches!(self, Self::C2 | Self::C5 | Self::C10)
+    }
+
+    /// Whether the whole criterion can be SA. A tool server cannot leave these risks to its host.
+    pub fn can_be_absent(self, kind: Kind) -> bool {
+        !(kind == Kind::ToolServer && self.has_server_ladder())
     }
 
     /// Whether a default blast radius of L0 is a critical gap here.
