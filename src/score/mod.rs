@@ -3,6 +3,9 @@
 //! Everything is counted in whole thousandths, so that a sum never depends on the order of
 //! floating-point additions. Floating point appears only where a cell is printed.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
 use schemars::JsonSchema;
