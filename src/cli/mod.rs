@@ -1,6 +1,7 @@
 //! The command line: a file per command, and the one place where errors become exit codes.
 
 mod output;
+mod target_args;
 
 use std::process::ExitCode;
 

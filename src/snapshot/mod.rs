@@ -3,11 +3,26 @@
 //! Every later stage reads a [`Snapshot`] and never the disk, so nothing of the target is checked
 //! out or run, and a path outside it cannot even be named.
 
+mod address;
+mod decode;
+mod disk;
+mod error;
 mod file;
+mod folder;
+mod git;
+mod open;
 mod subject;
+mod target;
+#[cfg(test)]
+mod tests;
+mod version;
+mod walk;
 
+pub use error::SnapshotError;
 pub use file::{SourceFile, View};
-pub use subject::{Pin, Subject};
+pub use open::{OpenOptions, Opened, open, resolve};
+pub use subject::{Pin, Subject, slug};
+pub use target::Target;
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -42,6 +57,16 @@ pub enum UnreadReason {
     Dependencies,
     #[strum(serialize = "depthscore's own output")]
     OwnOutput,
+    #[strum(serialize = "a tool's cache")]
+    ToolCache,
+    #[strum(serialize = "not a regular file")]
+    Special,
+    #[strum(serialize = "unsafe name")]
+    OddName,
+    #[strum(serialize = "path too long")]
+    TooDeep,
+    #[strum(serialize = "too far outside the subpath")]
+    FarFromSubpath,
 }
 
 impl Snapshot {

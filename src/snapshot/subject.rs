@@ -31,3 +31,23 @@ impl Pin {
         }
     }
 }
+
+/// Lowercase letters, digits and single hyphens: never empty, and short enough for a folder's name.
+pub fn slug(name: &str) -> String {
+    const MAX_BYTES: usize = 80;
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let mut slug = words.join("-").to_ascii_lowercase();
+    // Where letters are lost, a digest keeps two names from sharing a folder.
+    if slug.is_empty() || slug.len() > MAX_BYTES || !name.is_ascii() {
+        slug.truncate(MAX_BYTES - 9);
+        slug = format!(
+            "{}-{:.8}",
+            slug.trim_end_matches('-'),
+            crate::text::digest([name])
+        );
+    }
+    slug.trim_start_matches('-').to_owned()
+}

@@ -1,5 +1,7 @@
 //! What the tests share: a home of their own for the binary, and files to run it on.
 
+pub mod git;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

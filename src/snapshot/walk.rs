@@ -1,0 +1,291 @@
+//! Reads a tree of files, from git or from disk, within the limits that `docs/targets.md` states.
+//!
+//! A few kilobytes of git objects can describe billions of files, so entries are counted as they
+//! are listed, before any content is read.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::decode::decode;
+use super::{SnapshotError, SourceFile, Unread, UnreadReason};
+use crate::text::{clipped, is_deceptive, printable};
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_DEPTH: usize = 100;
+const MAX_PATH_BYTES: usize = 1024;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub entries: usize,
+    pub text_bytes: u64,
+    /// Binaries are dropped once read, so they cost time but no memory.
+    pub read_bytes: u64,
+    /// What lies outside the subpath is only context: past these it is listed, not refused.
+    pub context_entries: usize,
+    pub context_bytes: u64,
+}
+
+pub const LIMITS: Limits = Limits {
+    entries: 300_000,
+    text_bytes: 1 << 30,
+    read_bytes: 8 << 30,
+    context_entries: 20_000,
+    context_bytes: 128 << 20,
+};
+
+pub trait Tree {
+    /// What it takes to find a file or folder again.
+    type Id: Send + Sync;
+
+    /// A folder's entries, in the same order on every machine.
+    fn list(&self, folder: &Self::Id) -> Result<Vec<Entry<Self::Id>>, UnreadReason>;
+}
+
+/// Apart from [`Tree`], because content is read on many threads.
+pub trait Blobs<Id>: Sync {
+    fn size(&self, file: &Id) -> Option<u64>;
+    fn read(&self, file: &Id) -> Result<Vec<u8>, UnreadReason>;
+}
+
+pub struct Entry<Id> {
+    pub name: Vec<u8>,
+    pub node: Node<Id>,
+}
+
+pub enum Node<Id> {
+    File(Id),
+    Folder(Id),
+    Unread(UnreadReason),
+}
+
+pub struct Content {
+    pub files: Vec<SourceFile>,
+    pub unread: Vec<Unread>,
+}
+
+type Placed<Id> = (String, Node<Id>);
+
+/// Everything under `subpath`, then as much of the rest as the limits allow, nearest first.
+pub fn read_tree<T: Tree>(
+    tree: &T,
+    blobs: &impl Blobs<T::Id>,
+    root: T::Id,
+    subpath: Option<&str>,
+    limits: Limits,
+) -> Result<Content, SnapshotError> {
+    let mut walk = Walk {
+        tree,
+        limits,
+        entries: 0,
+        files: Vec::new(),
+        unread: Vec::new(),
+    };
+    let mut context = Vec::new();
+    let mut rated = (String::new(), Node::Folder(root));
+    for name in subpath.into_iter().flat_map(|subpath| subpath.split('/')) {
+        let mut siblings = walk.children(rated);
+        walk.check_entries()?;
+        let found = siblings.iter().position(|(path, node)| {
+            matches!(node, Node::Folder(_)) && path.rsplit('/').next() == Some(name)
+        });
+        let Some(index) = found else {
+            return Err(unknown_subpath(subpath.unwrap_or(name), name, &siblings));
+        };
+        rated = siblings.remove(index);
+        context.extend(in_visiting_order(siblings));
+    }
+    walk.rated(rated)?;
+    walk.context(context, blobs);
+    walk.read(blobs)
+}
+
+struct Walk<'a, T: Tree> {
+    tree: &'a T,
+    limits: Limits,
+    entries: usize,
+    files: Vec<(String, T::Id)>,
+    unread: Vec<Unread>,
+}
+
+impl<T: Tree> Walk<'_, T> {
+    fn rated(&mut self, folder: Placed<T::Id>) -> Result<(), SnapshotError> {
+        let mut stack = vec![folder];
+        while let Some(next) = stack.pop() {
+            stack.extend(self.children(next));
+            self.check_entries()?;
+        }
+        Ok(())
+    }
+
+    fn context(&mut self, mut stack: Vec<Placed<T::Id>>, blobs: &impl Blobs<T::Id>) {
+        let listed_before = self.entries;
+        let (mut visited, mut bytes) = (0, 0);
+        while let Some((path, node)) = stack.pop() {
+            visited += 1;
+            if visited > self.limits.context_entries
+                || bytes > self.limits.context_bytes
+                || self.entries - listed_before > self.limits.entries
+            {
+                self.unread.push(Unread {
+                    path,
+                    reason: UnreadReason::FarFromSubpath,
+                });
+                continue;
+            }
+            if let Node::File(id) = &node {
+                bytes += blobs
+                    .size(id)
+                    .filter(|size| *size <= MAX_FILE_BYTES)
+                    .unwrap_or(0);
+            }
+            stack.extend(in_visiting_order(self.children((path, node))));
+        }
+    }
+
+    /// Takes note of a file or an unread entry, or lists a folder.
+    fn children(&mut self, (path, node): Placed<T::Id>) -> Vec<Placed<T::Id>> {
+        let listed = match node {
+            Node::File(id) => {
+                self.files.push((path, id));
+                return Vec::new();
+            }
+            Node::Folder(id) => self.tree.list(&id),
+            Node::Unread(reason) => Err(reason),
+        };
+        match listed {
+            Ok(entries) => {
+                self.entries += entries.len();
+                let mut seen = HashSet::new();
+                entries
+                    .into_iter()
+                    .map(|entry| place(&path, entry, &mut seen))
+                    .collect()
+            }
+            Err(reason) => {
+                let path = if path.is_empty() { ".".into() } else { path };
+                self.unread.push(Unread { path, reason });
+                Vec::new()
+            }
+        }
+    }
+
+    fn check_entries(&self) -> Result<(), SnapshotError> {
+        if self.entries > self.limits.entries {
+            return Err(SnapshotError::TooBig(format!(
+                "{} files and folders",
+                self.limits.entries
+            )));
+        }
+        Ok(())
+    }
+
+    fn read(self, blobs: &impl Blobs<T::Id>) -> Result<Content, SnapshotError> {
+        let Self {
+            limits,
+            files,
+            mut unread,
+            ..
+        } = self;
+        let (all_bytes, text_bytes) = (AtomicU64::new(0), AtomicU64::new(0));
+        let spend = |spent: &AtomicU64, bytes: usize, limit: u64, what: &str| {
+            if spent.fetch_add(bytes as u64, Relaxed) + bytes as u64 > limit {
+                return Err(SnapshotError::TooBig(format!(
+                    "{} MB of {what}",
+                    limit >> 20
+                )));
+            }
+            Ok(())
+        };
+        let read: Vec<_> = files
+            .into_par_iter()
+            .map(|(path, id)| {
+                let bytes = blobs.read(&id);
+                spend(
+                    &all_bytes,
+                    bytes.as_ref().map_or(0, Vec::len),
+                    limits.read_bytes,
+                    "files",
+                )?;
+                let text = bytes.and_then(decode);
+                spend(
+                    &text_bytes,
+                    text.as_ref().map_or(0, String::len),
+                    limits.text_bytes,
+                    "text",
+                )?;
+                Ok((path, text))
+            })
+            .collect::<Result<_, SnapshotError>>()?;
+        let mut files = Vec::with_capacity(read.len());
+        for (path, text) in read {
+            match text {
+                Ok(text) => files.push(SourceFile::new(path, text)),
+                Err(reason) => unread.push(Unread { path, reason }),
+            }
+        }
+        Ok(Content { files, unread })
+    }
+}
+
+/// For a stack: a folder's own files come off it first, then its folders by name.
+fn in_visiting_order<Id>(mut entries: Vec<Placed<Id>>) -> Vec<Placed<Id>> {
+    entries.sort_by_key(|(_, node)| matches!(node, Node::Folder(_)));
+    entries.reverse();
+    entries
+}
+
+/// Gives an entry its path. One whose name could not be cited faithfully is left unread.
+fn place<Id>(folder: &str, entry: Entry<Id>, seen: &mut HashSet<Vec<u8>>) -> Placed<Id> {
+    let join = |name: &str| match folder {
+        "" => name.to_owned(),
+        _ => format!("{folder}/{name}"),
+    };
+    let unread = |reason| {
+        let name = String::from_utf8_lossy(&entry.name);
+        let shown = match &*name {
+            "" | "." | ".." => format!("\"{name}\""),
+            _ => printable(&clipped(&name, 100)).replace('/', "\\/"),
+        };
+        (join(&shown), Node::Unread(reason))
+    };
+    if folder.len() + entry.name.len() >= MAX_PATH_BYTES
+        || folder.matches('/').count() + 2 > MAX_DEPTH
+    {
+        return unread(UnreadReason::TooDeep);
+    }
+    match std::str::from_utf8(&entry.name) {
+        Ok(name) if is_plain_name(name) && seen.insert(entry.name.clone()) => {
+            (join(name), entry.node)
+        }
+        _ => unread(UnreadReason::OddName),
+    }
+}
+
+fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "." | ".." | ".git") && !name.contains(|c| c == '/' || is_deceptive(c))
+}
+
+fn unknown_subpath<Id>(subpath: &str, name: &str, siblings: &[Placed<Id>]) -> SnapshotError {
+    let same_name = siblings
+        .iter()
+        .find(|(path, _)| path.rsplit('/').next() == Some(name));
+    let folders: Vec<_> = siblings
+        .iter()
+        .filter(|(_, node)| matches!(node, Node::Folder(_)))
+        .map(|(path, _)| path.as_str())
+        .collect();
+    let hint = match same_name {
+        Some((path, Node::Unread(reason))) => {
+            format!(": {path} is not read ({reason}); audit it as a target of its own")
+        }
+        Some((path, _)) => format!(": {path} is a file; name the folder that holds it"),
+        None if folders.is_empty() => "; check the subpath".into(),
+        None => format!("; it has {}", clipped(&folders.join(", "), 300)),
+    };
+    SnapshotError::UnknownSubpath {
+        subpath: subpath.into(),
+        hint,
+    }
+}
