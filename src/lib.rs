@@ -8,6 +8,7 @@ mod assets;
 mod card;
 mod claim;
 mod cli;
+mod decode;
 mod redact;
 mod rubric;
 mod score;

@@ -13,6 +13,9 @@ pub const MAX_IMPROVEMENTS: usize = 5;
 pub struct Closing {
     pub headline: String,
     pub critical_gaps: Vec<CriticalGap>,
+    /// What a card from elsewhere says in place of critical gaps, where it has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub no_gaps_remark: Option<String>,
     pub rule_of_two: Option<RuleOfTwo>,
     pub improvements: Vec<Improvement>,
     pub safe_setup: Option<SafeSetup>,
@@ -84,8 +87,20 @@ pub struct SetupStep {
 }
 
 /// Whether a step ships switched on, ships switched off, or lies outside the project.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum SetupSource {
     Default,
     OptIn,

@@ -6,8 +6,11 @@
 
 mod closing;
 mod evidence;
+pub mod format;
+mod permalink;
 mod provenance;
 mod rating;
+mod stated;
 
 use std::collections::BTreeMap;
 
@@ -23,10 +26,12 @@ pub use provenance::{NotExamined, Provenance, Rater, Signature, State};
 pub use rating::{
     Assessment, Cap, CriterionScore, GapCause, Mechanism, OptIn, ParameterRating, Rating, Status,
 };
+pub use stated::{JSON_FILE, MARKDOWN_FILE, Misstatement, StatedCard, read};
 
 use crate::rubric::{Category, CriterionId, Kind, Surface};
 use crate::score::Total;
 use crate::snapshot::Subject;
+use crate::text::counted;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
@@ -62,6 +67,25 @@ impl Card {
         self.ratings
             .get(&criterion)
             .map(|rating| rating.score(criterion))
+    }
+
+    /// Why the card has a range and no total; `None` if it is complete.
+    pub fn incomplete_reason(&self) -> Option<String> {
+        if let State::Incomplete { reason } = &self.provenance.state {
+            return Some(reason.clone());
+        }
+        let unrated = CriterionId::ALL.len() - self.ratings.len();
+        (unrated > 0).then(|| counted(unrated, "criterion is unrated", "criteria are unrated"))
+    }
+
+    /// The state in one word. A card that lacks a rating is incomplete, whatever it calls itself.
+    pub fn state_name(&self) -> &'static str {
+        match (&self.provenance.state, self.total().complete()) {
+            (State::Incomplete { .. }, _) | (_, None) => "incomplete",
+            (State::Draft, _) => "draft",
+            (State::Signed(_), _) => "signed",
+            (State::Unstated, _) => "unstated",
+        }
     }
 
     pub fn total(&self) -> Total {

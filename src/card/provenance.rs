@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 pub struct Provenance {
     pub rater: Rater,
     pub state: State,
+    /// How far the rater can be trusted, shown at the top of the card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     /// The version of depthscore that made the card.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_version: Option<String>,

@@ -1,6 +1,7 @@
 //! The command line: a file per command, and the one place where errors become exit codes.
 
 mod output;
+mod render;
 mod target_args;
 
 use std::process::ExitCode;
@@ -17,7 +18,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Write a card in another format; it needs no repository
+    Render(render::Args),
+}
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +34,9 @@ enum Exit {
 
 impl Command {
     fn run(self) -> anyhow::Result<Exit> {
-        match self {}
+        match self {
+            Self::Render(args) => render::run(args),
+        }
     }
 }
 
