@@ -1,5 +1,6 @@
 //! The command line: a file per command, and the one place where errors become exit codes.
 
+mod model_args;
 mod output;
 mod render;
 mod target_args;
