@@ -1,6 +1,7 @@
 //! What the tests share: a home of their own for the binary, and files to run it on.
 
 pub mod git;
+pub mod server;
 
 use std::fs;
 use std::path::{Path, PathBuf};
