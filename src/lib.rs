@@ -19,5 +19,6 @@ mod snapshot;
 mod source;
 mod store;
 mod text;
+mod verify;
 
 pub use cli::run;

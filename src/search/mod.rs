@@ -124,6 +124,20 @@ impl Query {
         })
     }
 
+    /// The same search, made to see hidden and ignored files as ours do.
+    pub fn seeing_every_file(self) -> Result<Self, SearchError> {
+        match self.command.strip_prefix("rg ") {
+            _ if self.flags.hidden && self.flags.no_ignore => Ok(self),
+            Some(rest) => Self::parse(&format!("rg --hidden --no-ignore -g '!.git' {rest}")),
+            None => Err(SearchError::NotRipgrep),
+        }
+    }
+
+    /// The files and folders that the command itself names after its pattern.
+    pub fn paths(&self) -> &[String] {
+        &self.flags.paths
+    }
+
     /// The `rg` command, without the scope.
     pub fn command(&self) -> &str {
         &self.command
