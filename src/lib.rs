@@ -20,5 +20,6 @@ mod source;
 mod store;
 mod text;
 mod verify;
+mod tools;
 
 pub use cli::run;

@@ -46,6 +46,11 @@ impl Language {
         })
     }
 
+    /// JavaScript or TypeScript.
+    pub fn is_ecmascript(self) -> bool {
+        matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
+    }
+
     pub fn grammar(self) -> tree_sitter::Language {
         match self {
             Self::Python => tree_sitter_python::LANGUAGE,

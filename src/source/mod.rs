@@ -4,12 +4,17 @@
 //! as a comment or as a test. Everything is a function of paths and text, and nothing recurses over
 //! a syntax tree, whose depth is the audited repository's to choose.
 
+mod defaults;
 mod language;
+mod outline;
 mod parse;
 mod prose;
 mod role;
+mod syntax;
 
+pub use defaults::{DefaultKind, NamedDefault, config_defaults, defaults};
 pub use language::{Content, Language};
+pub use outline::{Outline, Symbol, SymbolKind, outline};
 pub use parse::{Parsed, parse, parse_view};
 pub use prose::{Prose, lines_with_offsets};
 pub use role::Role;

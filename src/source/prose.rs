@@ -5,6 +5,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::language::{extension, is_listed};
+use super::syntax::is_comment;
 use super::{Content, Language, Parsed, parse_view};
 use crate::snapshot::{SourceFile, View};
 
@@ -179,13 +180,6 @@ pub fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let start = std::mem::replace(offset, *offset + line.len());
         Some((start, line.trim_end_matches(['\r', '\n'])))
     })
-}
-
-pub(super) fn is_comment(node: Node<'_>) -> bool {
-    matches!(
-        node.kind(),
-        "comment" | "line_comment" | "block_comment" | "html_comment"
-    )
 }
 
 /// A string that is a statement of its own. An f-string runs its holes, so it is code.
