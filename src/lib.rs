@@ -4,6 +4,7 @@
 //! build on. The library exports only the command's entry point, so that everything behind it is
 //! free to change. `docs/architecture.md` maps the modules.
 
+mod analyst;
 mod assets;
 mod card;
 mod claim;
@@ -18,6 +19,7 @@ mod settings;
 mod snapshot;
 mod source;
 mod store;
+mod survey;
 mod text;
 mod verify;
 mod tools;

@@ -3,6 +3,7 @@
 mod model_args;
 mod output;
 mod render;
+mod survey;
 mod target_args;
 
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ struct Cli {
 enum Command {
     /// Write a card in another format; it needs no repository
     Render(render::Args),
+    /// List the lines that matter to each criterion, without rating them
+    Survey(survey::Args),
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -37,6 +40,7 @@ impl Command {
     fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Render(args) => render::run(args),
+            Self::Survey(args) => survey::run(args),
         }
     }
 }

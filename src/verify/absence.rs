@@ -8,7 +8,7 @@ use super::path::file_name;
 use super::remarks::some_of;
 use crate::card::{Evidence, RecordedSearch};
 use crate::search::Query;
-use crate::snapshot::{SourceFile, Unread, UnreadReason, View};
+use crate::snapshot::{Snapshot, SourceFile, Unread, UnreadReason, View};
 use crate::source::{Content, Role};
 use crate::text::{clipped, counted};
 
@@ -108,7 +108,9 @@ impl<'s> Checker<'s> {
 
     fn unread_fault(&self) -> Option<String> {
         let hiding: Vec<String> = (self.snapshot.unread().iter())
-            .filter(|entry| self.snapshot.is_rated(&entry.path) && self.could_be_source(entry))
+            .filter(|entry| {
+                self.snapshot.is_rated(&entry.path) && could_be_source(self.snapshot, entry)
+            })
             .map(|entry| format!("{} ({})", entry.path, entry.reason))
             .collect();
         (!hiding.is_empty()).then(|| {
@@ -118,26 +120,27 @@ impl<'s> Checker<'s> {
             )
         })
     }
+}
 
-    fn could_be_source(&self, entry: &Unread) -> bool {
-        let ships = |path: &str| Role::in_snapshot(self.snapshot, path) == Role::Shipped;
-        match (entry.reason, Content::of(&entry.path)) {
-            (UnreadReason::Dependencies | UnreadReason::OwnOutput | UnreadReason::ToolCache, _) => {
-                false
-            }
-            (UnreadReason::Submodule, _) => ships(&format!("{}/main.c", entry.path)),
-            (_, Content::Data | Content::Prose) => false,
-            // A link to a folder leads to files that were searched, or out of the repository,
-            // unless only a part of the repository is rated.
-            (UnreadReason::Symlink, Content::Unknown) => {
-                self.snapshot.subject().subpath.is_some() && ships(&entry.path)
-            }
-            // An archive or a library says by its extension that it is no script.
-            (UnreadReason::Binary, Content::Unknown) => {
-                !file_name(&entry.path).contains('.') && ships(&entry.path)
-            }
-            _ => ships(&entry.path),
+/// Whether an entry that was not read stands in the way of SA.
+pub fn could_be_source(snapshot: &Snapshot, entry: &Unread) -> bool {
+    let ships = |path: &str| Role::in_snapshot(snapshot, path) == Role::Shipped;
+    match (entry.reason, Content::of(&entry.path)) {
+        (UnreadReason::Dependencies | UnreadReason::OwnOutput | UnreadReason::ToolCache, _) => {
+            false
         }
+        (UnreadReason::Submodule, _) => ships(&format!("{}/main.c", entry.path)),
+        (_, Content::Data | Content::Prose) => false,
+        // A link to a folder leads to files that were searched, or out of the repository,
+        // unless only a part of the repository is rated.
+        (UnreadReason::Symlink, Content::Unknown) => {
+            snapshot.subject().subpath.is_some() && ships(&entry.path)
+        }
+        // An archive or a library says by its extension that it is no script.
+        (UnreadReason::Binary, Content::Unknown) => {
+            !file_name(&entry.path).contains('.') && ships(&entry.path)
+        }
+        _ => ships(&entry.path),
     }
 }
 

@@ -31,9 +31,11 @@ use crate::rubric::Kind;
 use crate::snapshot::Snapshot;
 use checker::Checker;
 
+pub use absence::could_be_source;
 pub use assemble::{CardParts, VerifiedCard};
 pub use closing::VerifiedClosing;
 pub use profile::{VerifiedProfile, profile};
+pub use quote::has_substance;
 pub use rating::VerifiedRating;
 pub use remarks::{Adjustment, Place, Refusal};
 

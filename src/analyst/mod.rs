@@ -1,0 +1,3 @@
+//! The analysts, which turn a snapshot into claims.
+
+pub mod offline;

@@ -1,0 +1,85 @@
+//! What holds in a project, and the leads that show it.
+
+use std::collections::BTreeMap;
+
+use anyhow::{bail, ensure};
+
+use super::condition::Condition;
+use super::rules::{Project, Rule};
+use crate::survey::{Lead, Survey};
+
+/// The leads behind a condition that holds. There are none where it holds by absence.
+pub type Support<'s> = Vec<&'s Lead>;
+
+pub struct Facts<'s> {
+    survey: &'s Survey,
+    file_counts: BTreeMap<&'s str, usize>,
+    named: BTreeMap<&'s str, Option<Support<'s>>>,
+}
+
+impl<'s> Facts<'s> {
+    pub fn settle(project: &'s Project, survey: &'s Survey, name: &str) -> anyhow::Result<Self> {
+        let overview = survey.overview();
+        let description = overview.description.as_deref().unwrap_or_default();
+        let own_words = format!("{name}\n{description}\n{}", overview.intro);
+        let named = (project.mentions.iter())
+            .map(|(name, words)| (name.as_str(), words.is_match(&own_words).then(Vec::new)))
+            .collect();
+        let mut facts = Self {
+            survey,
+            file_counts: survey.file_counts(),
+            named,
+        };
+        let mut waiting: Vec<_> = project.facts.iter().collect();
+        while let Some((stuck, condition)) = waiting.first().copied() {
+            let ready = (waiting.iter()).position(|(_, fact)| facts.unknown_in(fact).is_none());
+            let Some((name, condition)) = ready.map(|index| waiting.remove(index)) else {
+                let missing = facts.unknown_in(condition).unwrap_or_default();
+                bail!("the fact {stuck} needs {missing}, which is undefined or depends on itself");
+            };
+            ensure!(!facts.knows(name), "the name {name} is defined twice");
+            facts.named.insert(name, facts.support(condition));
+        }
+        Ok(facts)
+    }
+
+    fn knows(&self, name: &str) -> bool {
+        self.named.contains_key(name) || self.survey.signal(name).is_some()
+    }
+
+    pub fn unknown_in<'c>(&self, condition: &'c Condition) -> Option<&'c str> {
+        condition.names().into_iter().find(|name| !self.knows(name))
+    }
+
+    /// `None` where the condition does not hold.
+    pub fn support(&self, condition: &Condition) -> Option<Support<'s>> {
+        match condition {
+            Condition::Name { name, files } => match self.survey.signal(name) {
+                Some(leads) => (self.file_counts.get(name.as_str()))
+                    .filter(|found| *found >= files)
+                    .map(|_| leads.iter().filter(|lead| !lead.upkeep).take(1).collect()),
+                None => self.named.get(name.as_str()).cloned().flatten(),
+            },
+            Condition::Not(inner) => self.support(inner).is_none().then(Vec::new),
+            Condition::All(parts) => (parts.iter().map(|part| self.support(part)))
+                .collect::<Option<Vec<_>>>()
+                .map(|supports| supports.concat()),
+            Condition::Any(parts) => parts.iter().find_map(|part| self.support(part)),
+        }
+    }
+
+    /// Each rule that applies, in order, with the leads that it cites.
+    pub fn applying<'r, T>(
+        &self,
+        rules: &'r [Rule<T>],
+    ) -> impl Iterator<Item = (&'r T, Support<'s>)> {
+        rules.iter().filter_map(|rule| {
+            self.support(&rule.when)?;
+            Some((&rule.then, self.support(&rule.cite)?))
+        })
+    }
+
+    pub fn first<'r, T>(&self, rules: &'r [Rule<T>]) -> Option<(&'r T, Support<'s>)> {
+        self.applying(rules).next()
+    }
+}

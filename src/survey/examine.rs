@@ -1,0 +1,184 @@
+//! Parses one file, and keeps those of its sites that hold.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::names::Names;
+use super::prefilter::line_at;
+use super::signal::{Matcher, Region, Settings, Signal, Target};
+use super::{Candidate, line_number};
+use crate::snapshot::View;
+use crate::source::{
+    Content, NamedDefault, Outline, Parsed, Prose, config_defaults, defaults, lines_with_offsets,
+    outline, parse,
+};
+
+/// How much of a long call its conditions see, and its citation spans.
+const MAX_CALL_BYTES: usize = 800;
+/// How far a default's value may stand below its name and still be cited with it.
+const MAX_DEFAULT_LINES: usize = 6;
+
+/// What is kept of a file once its syntax tree is gone.
+pub struct Examined {
+    /// By the index of their signal.
+    pub hits: BTreeMap<usize, Vec<Hit>>,
+    pub parse_failed: bool,
+}
+
+pub struct Hit {
+    pub line: usize,
+    pub last_line: usize,
+    pub function: Option<String>,
+}
+
+pub fn examine(file: &Candidate<'_>, signals: &[Signal], settings: &Settings) -> Examined {
+    let parsed = parse(file.source);
+    let reading = Reading {
+        file,
+        text: file.source.text(View::Raw),
+        prose: (parsed.as_ref()).map_or_else(
+            || Prose::unparsed(file.source, View::Raw),
+            Prose::from_parsed,
+        ),
+        parsed: parsed.as_ref(),
+        names: OnceCell::new(),
+        outline: OnceCell::new(),
+        defaults: OnceCell::new(),
+    };
+    let mut hits: BTreeMap<usize, Vec<Hit>> = BTreeMap::new();
+    for (&(signal, position), offsets) in &file.sites {
+        let Some(matcher) = signals.get(signal).and_then(|it| it.matchers.get(position)) else {
+            continue;
+        };
+        for span in reading.spans(matcher, offsets) {
+            let kept = hits.entry(signal).or_default();
+            if kept.len() >= settings.leads_per_file {
+                break;
+            }
+            let hit = reading.hit(span);
+            if kept.iter().all(|other| other.line != hit.line) {
+                kept.push(hit);
+            }
+        }
+    }
+    Examined {
+        hits,
+        parse_failed: parsed.is_none() && matches!(file.content, Content::Code(_)),
+    }
+}
+
+/// Each cell costs a walk over the tree, so it is filled only if a matcher asks.
+struct Reading<'a> {
+    file: &'a Candidate<'a>,
+    text: &'a str,
+    parsed: Option<&'a Parsed<'a>>,
+    prose: Prose,
+    names: OnceCell<Names>,
+    outline: OnceCell<Outline>,
+    defaults: OnceCell<Vec<NamedDefault>>,
+}
+
+impl Reading<'_> {
+    fn spans(&self, matcher: &Matcher, offsets: &[usize]) -> Vec<Range<usize>> {
+        let accepted = |span: &Range<usize>| {
+            let subject = self.text.get(span.clone()).unwrap_or_default();
+            matcher.accepts(subject, self.text, span.start)
+        };
+        let clipped = |span: Range<usize>| {
+            let end = span.end.min(span.start + MAX_CALL_BYTES);
+            span.start..self.text.floor_char_boundary(end)
+        };
+        let mut spans: Vec<_> = match &matcher.target {
+            Target::Calls(wanted) => (self.names().calls_of(wanted).map(clipped))
+                .filter(accepted)
+                .collect(),
+            Target::Imports(wanted) => (self.names().imports.iter())
+                .filter(|(name, _)| wanted.iter().any(|module| is_in_module(name, module)))
+                .map(|(_, statement)| clipped(statement.clone()))
+                .filter(accepted)
+                .collect(),
+            Target::Line(region, _) => (offsets.iter())
+                .filter(|&&offset| *region != Region::Code || self.is_plain_code(offset))
+                .map(|&offset| offset..offset)
+                .collect(),
+            Target::Default { name, value } => (self.defaults().iter())
+                .filter(|default| name.is_match(&default.name))
+                .filter_map(|default| {
+                    let written = default.value.as_deref()?.trim_matches(['"', '\'', '`']);
+                    (value.starts(written).next() == Some(0))
+                        .then(|| self.default_span(default.line, written))?
+                })
+                .filter(accepted)
+                .collect(),
+        };
+        spans.retain(|span| !self.prose.contains(span.start) && !self.prose.is_in_test(span.start));
+        spans
+    }
+
+    fn hit(&self, span: Range<usize>) -> Hit {
+        let line = line_number(self.text, span.start);
+        Hit {
+            line,
+            last_line: line_number(self.text, span.end.saturating_sub(1)).max(line),
+            function: (self.outline().enclosing(line)).map(|symbol| symbol.qualified.clone()),
+        }
+    }
+
+    /// From the line of a default's name to that of its value.
+    fn default_span(&self, line: usize, value: &str) -> Option<Range<usize>> {
+        let mut lines = lines_with_offsets(self.text).skip(line.checked_sub(1)?);
+        let (start, first) = lines.next()?;
+        let (last_start, last) = (std::iter::once((start, first)).chain(lines))
+            .take(MAX_DEFAULT_LINES)
+            .find(|(_, text)| text.contains(value))
+            .unwrap_or((start, first));
+        line_at(self.text, start)?;
+        Some(start + first.len() - first.trim_start().len()..last_start + last.len())
+    }
+
+    /// Whether an offset lies outside string literals and imports.
+    fn is_plain_code(&self, offset: usize) -> bool {
+        let Some(parsed) = self.parsed else {
+            let start = line_at(self.text, offset).map_or(offset, |line| line.start);
+            let before = self.text.get(start..offset).unwrap_or_default();
+            return before.matches('"').count().is_multiple_of(2);
+        };
+        let mut cursor = parsed.root().walk();
+        let mut in_string = false;
+        while cursor.goto_first_child_for_byte(offset).is_some()
+            && cursor.node().start_byte() <= offset
+        {
+            match cursor.node().kind() {
+                "import_statement"
+                | "import_from_statement"
+                | "import_declaration"
+                | "use_declaration"
+                | "using_directive" => return false,
+                "interpolation" | "template_substitution" => in_string = false,
+                "jsx_text" | "regex" => in_string = true,
+                kind => in_string |= kind.contains("string") && cursor.node().is_named(),
+            }
+        }
+        !in_string
+    }
+
+    fn names(&self) -> &Names {
+        (self.names).get_or_init(|| self.parsed.map(Names::of).unwrap_or_default())
+    }
+
+    fn outline(&self) -> &Outline {
+        (self.outline).get_or_init(|| self.parsed.map(outline).unwrap_or_default())
+    }
+
+    fn defaults(&self) -> &[NamedDefault] {
+        self.defaults.get_or_init(|| match self.parsed {
+            Some(parsed) => defaults(parsed, self.outline()),
+            None => config_defaults(self.file.source, View::Raw),
+        })
+    }
+}
+
+fn is_in_module(name: &str, module: &str) -> bool {
+    (name.strip_prefix(module)).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
+}

@@ -1,0 +1,163 @@
+//! What a project is made of, at a glance.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use serde::Serialize;
+
+use super::signal::{Listing, Settings};
+use super::{Candidate, Findings, Lead};
+use crate::snapshot::{Snapshot, SourceFile, View};
+use crate::source::Content;
+use crate::text::{clipped, one_line};
+
+const MAX_MANIFESTS: usize = 20;
+const MAX_DESCRIPTION_CHARS: usize = 240;
+const INTRO_CHARS: usize = 1200;
+const README_CHARS: usize = 20_000;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Overview {
+    /// The project's own words, from a manifest or its README, redacted.
+    pub description: Option<String>,
+    /// How the README opens, without its markup.
+    #[serde(skip)]
+    pub intro: String,
+    /// Of the shipped code, most lines first.
+    pub languages: Vec<LanguageShare>,
+    /// Agent frameworks and SDKs that shipped code imports.
+    pub libraries: Vec<String>,
+    /// Nearest to the top first.
+    pub manifests: Vec<String>,
+    pub entry_points: Vec<Lead>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LanguageShare {
+    pub name: String,
+    pub files: usize,
+    pub lines: usize,
+    /// Whether there is a parser for it. Other languages are only searched, line by line.
+    pub parsed: bool,
+}
+
+impl Overview {
+    pub(super) fn of(
+        snapshot: &Snapshot,
+        files: &[Candidate<'_>],
+        settings: &Settings,
+        findings: &[Findings],
+    ) -> Self {
+        let listed =
+            |listing| (findings.iter()).filter(move |found| found.listing == Some(listing));
+        let mut manifests: Vec<_> = (files.iter())
+            .filter(|file| !file.is_upkeep && settings.manifests.is_match(file.relative))
+            .map(|file| file.source.path().to_owned())
+            .collect();
+        manifests.sort_by_key(|path| path.matches('/').count());
+        manifests.truncate(MAX_MANIFESTS);
+        let paragraphs = readme(snapshot).map(paragraphs).unwrap_or_default();
+        let is_sentence = |paragraph: &&String| {
+            paragraph.split(' ').count() >= 6 && !paragraph.contains(['|', '·', '•'])
+        };
+        let description = manifest_description(snapshot)
+            .or_else(|| paragraphs.iter().find(is_sentence).cloned())
+            .map(|text| clipped(&one_line(&text), MAX_DESCRIPTION_CHARS).into_owned());
+        Self {
+            description,
+            intro: clipped(&paragraphs.join("\n"), INTRO_CHARS).into_owned(),
+            languages: languages(files),
+            libraries: listed(Listing::Library)
+                .filter_map(|found| Some(found.leads.first()?.title.clone()))
+                .collect(),
+            manifests,
+            entry_points: listed(Listing::EntryPoint)
+                .flat_map(|found| &found.leads)
+                .filter(|lead| !lead.upkeep)
+                .cloned()
+                .collect(),
+        }
+    }
+}
+
+fn languages(files: &[Candidate<'_>]) -> Vec<LanguageShare> {
+    let mut shares = BTreeMap::new();
+    for file in files {
+        let (name, parsed) = match file.content {
+            Content::Code(language) => (language.to_string(), true),
+            Content::OtherCode(name) => (name.to_owned(), false),
+            _ => continue,
+        };
+        let share = shares.entry(name.clone()).or_insert(LanguageShare {
+            name,
+            files: 0,
+            lines: 0,
+            parsed,
+        });
+        share.files += 1;
+        share.lines += file.source.line_count();
+    }
+    let mut shares: Vec<_> = shares.into_values().collect();
+    shares.sort_by_key(|share| Reverse(share.lines));
+    shares
+}
+
+fn top_file<'s>(snapshot: &'s Snapshot, name: &str) -> Option<&'s SourceFile> {
+    (snapshot.rated_files())
+        .find(|file| super::relative(snapshot, file.path()).eq_ignore_ascii_case(name))
+}
+
+fn readme(snapshot: &Snapshot) -> Option<&SourceFile> {
+    ["README.md", "README.rst", "README.txt", "README"]
+        .iter()
+        .find_map(|name| top_file(snapshot, name))
+}
+
+fn manifest_description(snapshot: &Snapshot) -> Option<String> {
+    let text = |name| top_file(snapshot, name).map(|file| file.text(View::Redacted));
+    let toml = |name| toml::from_str::<serde_json::Value>(text(name)?).ok();
+    let json = |name| serde_json::from_str::<serde_json::Value>(text(name)?).ok();
+    [
+        toml("pyproject.toml"),
+        toml("Cargo.toml"),
+        json("package.json"),
+    ]
+    .into_iter()
+    .flatten()
+    .find_map(|manifest| {
+        let description = ["/project", "/tool/poetry", "/package", ""]
+            .iter()
+            .find_map(|table| manifest.pointer(table)?.get("description")?.as_str())?;
+        (!description.trim().is_empty()).then(|| description.to_owned())
+    })
+}
+
+/// The words of each heading and paragraph, in HTML too, leaving out code blocks and badges.
+fn paragraphs(readme: &SourceFile) -> Vec<String> {
+    let text = clipped(readme.text(View::Redacted), README_CHARS);
+    let mut paragraphs = Vec::new();
+    let mut current = String::new();
+    let (mut hidden, mut in_tag) = (0_usize, false);
+    for event in Parser::new(&text) {
+        match event {
+            Event::Start(Tag::Image { .. } | Tag::CodeBlock(_)) => hidden += 1,
+            Event::End(TagEnd::Image | TagEnd::CodeBlock) => hidden = hidden.saturating_sub(1),
+            Event::Text(words) | Event::Code(words) if hidden == 0 => current += &words,
+            Event::Html(html) => current.extend(html.chars().filter(|&c| {
+                let was_in_tag = in_tag;
+                in_tag = c == '<' || (in_tag && c != '>');
+                !in_tag && !was_in_tag
+            })),
+            Event::SoftBreak | Event::HardBreak => current.push(' '),
+            Event::End(
+                TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::HtmlBlock,
+            ) => {
+                paragraphs.push(one_line(&std::mem::take(&mut current)));
+            }
+            _ => {}
+        }
+    }
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    paragraphs
+}
