@@ -2,7 +2,7 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    for folder in ["rubric", "prompts"] {
+    for folder in ["rubric", "prompts", "web"] {
         // A path that is not there would count as changed on every build.
         if std::path::Path::new(folder).exists() {
             println!("cargo::rerun-if-changed={folder}");

@@ -12,6 +12,7 @@ mod cli;
 mod decode;
 mod endpoint;
 mod redact;
+mod report;
 mod rubric;
 mod score;
 mod search;
@@ -21,7 +22,7 @@ mod source;
 mod store;
 mod survey;
 mod text;
-mod verify;
 mod tools;
+mod verify;
 
 pub use cli::run;

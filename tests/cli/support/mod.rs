@@ -1,5 +1,6 @@
 //! What the tests share: a home of their own for the binary, and files to run it on.
 
+pub mod browser;
 pub mod git;
 pub mod server;
 

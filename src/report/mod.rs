@@ -1,0 +1,6 @@
+//! The forms that a card is shown in and never read back from.
+
+pub mod html;
+mod standing;
+
+pub use standing::Standing;
