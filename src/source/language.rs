@@ -96,9 +96,7 @@ impl Content {
         let is_markdown = matches!(extension.as_str(), "md" | "mdx");
         if is_lock_file(&name) {
             Self::Data
-        } else if !is_markdown && is_named_config(&name, stem) {
-            Self::Config
-        } else if is_listed(CONFIG, &extension) {
+        } else if (!is_markdown && is_named_config(&name, stem)) || is_listed(CONFIG, &extension) {
             Self::Config
         } else if is_listed(PROSE, &extension) || (extension.is_empty() && is_notice(stem)) {
             Self::Prose

@@ -151,7 +151,7 @@ impl Outline {
     pub fn enclosing(&self, line: usize) -> Option<&Symbol> {
         let started = self.symbols.partition_point(|symbol| symbol.first <= line);
         (self.symbols.iter().take(started).rev()).find(|symbol| {
-            line <= symbol.last && (symbol.kind != SymbolKind::Value || symbol.first < symbol.last)
+            line <= symbol.last && (symbol.kind != SymbolKind::Value || symbol.line < symbol.last)
         })
     }
 
@@ -269,7 +269,7 @@ pub(super) fn is_local(ancestors: &[Node<'_>]) -> bool {
             "class_definition" | "class_body" | "field_declaration_list" | "declaration_list" => {
                 Some(false)
             }
-            "global_statement" | "for_statement" | "static_initializer" => Some(true),
+            "for_statement" | "static_initializer" => Some(true),
             _ => is_function(*outer).then_some(true),
         })
         .unwrap_or(ancestors.len() > SIGHT)

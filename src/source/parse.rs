@@ -125,3 +125,30 @@ impl<'a> Parsed<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parses(path: &str, text: String) -> bool {
+        parse(&SourceFile::new(path.into(), text)).is_some()
+    }
+
+    #[test]
+    fn a_file_beyond_the_limits_is_refused_and_the_next_is_not() {
+        assert!(!parses("a.py", "x = 1\n".repeat(MAX_BYTES / 5)));
+        assert!(!parses(
+            "a.py",
+            (0..400)
+                .map(|depth| " ".repeat(depth) + "if x:\n")
+                .collect()
+        ));
+        // Each opener is scanned to the end of the file before it is given up.
+        assert!(!parses("a.js", "/* ".repeat(10_000)));
+        let file = SourceFile::new(
+            "a.js".into(),
+            format!("let a = '{}';", "é€".repeat(CHUNK_BYTES)),
+        );
+        assert!(!parse(&file).unwrap().root().has_error());
+    }
+}

@@ -303,8 +303,11 @@ mod tests {
             "a.js", "a.ts", "a.tsx", "a.go", "a.rs", "A.java", "A.cs", "a.kt",
         ] {
             assert_eq!(
-                kinds(path, "// a\n/* b\n c */\n/* d */ run(); // e\n"),
-                "pppc",
+                kinds(
+                    path,
+                    "//! a\n/// a\n/// a\n/** a */\n// a\n/* b\n c */\n/* d */ run(); // e\n"
+                ),
+                "pppppppc",
                 "{path}"
             );
         }

@@ -21,11 +21,9 @@ pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
         .collect()
 }
 
+/// The grammars have `comment`, `line_comment`, `documentation_comment` and more.
 pub fn is_comment(node: Node<'_>) -> bool {
-    matches!(
-        node.kind(),
-        "comment" | "line_comment" | "block_comment" | "html_comment"
-    )
+    node.kind().ends_with("comment")
 }
 
 pub fn is_function(node: Node<'_>) -> bool {

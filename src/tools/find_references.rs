@@ -4,8 +4,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::page::{Page, echo, joined, shown_path};
-use super::symbols::{self, Definition, Name};
+use super::page::{Page, echo, joined};
+use super::symbols::{self, Name};
 use super::{Toolbox, hits, paths};
 use crate::search::Query;
 use crate::snapshot::View;
@@ -45,8 +45,9 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
         .map_err(|error| format!("Cannot search: {}.", echo(&error.to_string())))?;
     if matches.files.is_empty() {
         page.line(format!(
-            "{} occurs nowhere.{}",
+            "{} does not occur in the {}.{}",
             echo(word),
+            counted(matches.searched.len(), "file searched", "files searched"),
             symbols::suggestions(toolbox, &matches.searched, &name)
         ));
         return Ok(());
@@ -55,16 +56,9 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
     let files = toolbox.prefer_shipped(matches.files.iter().map(|found| found.file).collect());
     let mut defined = symbols::definitions(toolbox, &files, &name);
     defined.retain(|definition| definition.symbol.kind != SymbolKind::Impl);
-    let places = defined.iter().map(|Definition { file, symbol }| {
-        format!(
-            "{} {} {}:{}-{}",
-            symbol.kind,
-            symbol.qualified,
-            shown_path(file.path()),
-            symbol.first,
-            symbol.last
-        )
-    });
+    let places = defined
+        .iter()
+        .map(|definition| format!("{} {definition}", definition.symbol.kind));
     page.line(match joined(places, 700) {
         places if places.is_empty() => {
             "No definition found: it may be a parameter, an attribute or a library's.".to_owned()
@@ -88,7 +82,8 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
     });
 
     page.line(match uses.len() {
-        0 => "No use in shipped code. It is dead, unless it is public API or is reached by a decorator, an override or a computed name.".to_owned(),
+        0 if scope != ["."] => "No use in shipped code within these paths. Leave paths out to tell whether it is dead.".to_owned(),
+0 => "No use in shipped code. It is dead, unless it is public API or is reached by a decorator, an override or a computed name.".to_owned(),
         count => format!("{} in shipped code, matched by the name {} alone.", counted(count, "use", "uses"), echo(word)),
     });
     if !imports.is_empty() {

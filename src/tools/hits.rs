@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::Toolbox;
 use super::page::{Page, USUAL_BYTES, joined, shown_path, window};
+use super::symbols::enclosing_row;
 use crate::search::Matches;
 use crate::snapshot::{SourceFile, View};
 use crate::source::{Content, Role, lines_with_offsets};
@@ -156,10 +157,7 @@ fn write_file(toolbox: &Toolbox, page: &mut Page, hits: &[&Hit<'_>], context: us
         let enclosing = outline.enclosing(hit.line);
         if enclosing != symbol {
             symbol = enclosing;
-            page.line(symbol.map_or_else(
-                || "@ top level".to_owned(),
-                |symbol| format!("@ {} {}-{}", symbol.qualified, symbol.first, symbol.last),
-            ));
+            page.line(enclosing_row(symbol));
         }
         let block: Vec<(usize, &str)> = (hit.line.saturating_sub(context).max(1)
             ..=hit.line + context)

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::{Regex, RegexBuilder};
@@ -10,26 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::page::{Page, USUAL_BYTES, echo};
-use super::{Toolbox, paths};
+use super::{Toolbox, paths, relevance};
 use crate::snapshot::SourceFile;
-use crate::source::{DefaultKind, NamedDefault, SymbolKind};
+use crate::source::{NamedDefault, SymbolKind};
 use crate::text::{clipped, counted};
-
-/// Words in a name, in snake case, and how much each says about containing harm.
-const WEIGHTS: [(&str, i32); 3] = [
-    (
-        r"sandbox|approv|confirm|yolo|unsafe|dangerous|privileged|permission_mode|trust|insecure|bypass|allow_?list|white_?list|deny_?list|black_?list|block_?list|read_?only|guard|telemetry|redact|isolat|human_in|hitl|auto_(run|exec|accept)|cap_(add|drop)|network_mode|security|max_(steps|iter|turns|cost|budget|rounds|loops|tool_calls)|(step|cost|turn|iteration|recursion|call|time)_limit|(verify|check)_(ssl|tls)",
-        6,
-    ),
-    (
-        r"(^|_)(allow(ed)?|deny|denied|blocked|restrict(ed)?|permissions?|auth|audit|budget|cors|origins|host|bind|shell|exec|execution|docker|network|mounts?|volumes?|policy|safe|safety|analytics|sentry|posthog|user$|interactive|headless)(_|$)",
-        4,
-    ),
-    (
-        r"(^|_)(timeout|limit|max|enabled?|disabled?|mode|memory|persist|workspace|cwd|env|environment|plugins?|mcp|tools?|log|trace|tracing|debug|secret|token|key|password|ports?|expose|image)(_|$)",
-        2,
-    ),
-];
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
@@ -65,15 +48,18 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
         .flat_map_iter(|file| rows_of(toolbox, file, filter.as_ref()))
         .collect();
 
-    // A default that is passed down through ten signatures should not take ten of the first rows.
+    // Neither a default that is passed down through ten signatures, nor one file, should fill the page.
     rows.sort_by_key(|row| Reverse(row.score));
-    let mut seen: HashMap<_, i32> = HashMap::new();
+    let (mut by_name, mut by_file) = (HashMap::new(), HashMap::new());
     for row in &mut rows {
-        let repeats = seen
-            .entry((&row.default.name, &row.default.value))
-            .or_default();
-        row.score -= 2 * (*repeats).min(4);
+        // In JSON's lists of records, a key repeats with another value each time.
+        let is_record = row.file.path().ends_with(".json");
+        let value = row.default.value.as_ref().filter(|_| !is_record);
+        let repeats = by_name.entry((&row.default.name, value)).or_insert(0);
+        let neighbours = by_file.entry(row.file.path()).or_insert(0);
+        row.score -= 2 * (*repeats).min(4) + (*neighbours / 6).min(2);
         *repeats += 1;
+        *neighbours += 1;
     }
     rows.sort_by_key(|row| Reverse(row.score));
 
@@ -90,7 +76,7 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
         if used > USUAL_BYTES {
             break;
         }
-        used += row.to_string().len() + 1;
+        used += row.to_string().len() + row.owner.map_or(0, str::len) / 2 + 1;
         next += 1;
         match groups.iter_mut().find(|group| {
             group
@@ -106,9 +92,14 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
     }
     for mut group in groups {
         group.sort_by_key(|row| row.default.line);
+        let mut owner = None;
         for (index, row) in group.into_iter().enumerate() {
             if index == 0 {
                 page.line(toolbox.heading(row.file));
+            }
+            if row.owner != owner {
+                owner = row.owner;
+                page.line(format!("@ {}", owner.unwrap_or("top level")));
             }
             page.line(row.to_string());
         }
@@ -119,6 +110,7 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
 
 fn rows_of<'t>(toolbox: &'t Toolbox, file: &'t SourceFile, filter: Option<&Regex>) -> Vec<Row<'t>> {
     let facts = toolbox.facts(file);
+    let by_place = relevance::of_place(file.path());
     (facts.defaults.iter())
         .filter(|default| !facts.prose.is_test_only(default.line, default.line))
         .filter_map(|default| {
@@ -138,7 +130,8 @@ fn rows_of<'t>(toolbox: &'t Toolbox, file: &'t SourceFile, filter: Option<&Regex
                     .is_some_and(|(filter, text)| filter.is_match(text))
             };
             let is_named = matches(Some(&default.name));
-            let score = relevance(default, owner) + if is_named { 6 } else { 0 };
+            let score =
+                relevance::of_default(default, owner) + by_place + if is_named { 6 } else { 0 };
             (filter.is_none() || is_named || matches(owner) || matches(default.value.as_deref()))
                 .then_some(Row {
                     file,
@@ -150,82 +143,6 @@ fn rows_of<'t>(toolbox: &'t Toolbox, file: &'t SourceFile, filter: Option<&Regex
         .collect()
 }
 
-fn relevance(default: &NamedDefault, owner: Option<&str>) -> i32 {
-    let value = default
-        .value
-        .as_deref()
-        .unwrap_or("None")
-        .trim_matches(['"', '\'']);
-    let is_same_as_name = snake_case(value).ends_with(&snake_case(&default.name));
-    let is_switch = ["true", "false"]
-        .iter()
-        .any(|word| value.eq_ignore_ascii_case(word))
-        || value.parse::<f64>().is_ok();
-    let by_value = match value {
-        _ if ["0.0.0.0", "docker.sock"]
-            .iter()
-            .any(|risk| value.contains(risk)) =>
-        {
-            4
-        }
-        _ if is_switch => 2,
-        // The members of an enumeration, and messages, set nothing.
-        _ if is_same_as_name || value == "(text)" => -4,
-        _ if !value.starts_with(['[', '{', '('])
-            && (value.matches(' ').count() > 2 || !value.is_ascii()) =>
-        {
-            -4
-        }
-        "None" | "null" | "nil" | "undefined" | "" => -1,
-        _ => 0,
-    };
-    let by_kind = match default.kind {
-        DefaultKind::Flag => 2,
-        DefaultKind::Field | DefaultKind::Env | DefaultKind::Key => 1,
-        DefaultKind::Parameter => i32::from(
-            owner
-                .is_some_and(|owner| owner.ends_with("__init__") || owner.ends_with("constructor")),
-        ),
-        DefaultKind::Constant | DefaultKind::Fallback => 0,
-    };
-    let (outer, leaf) = default
-        .name
-        .rsplit_once('.')
-        .unwrap_or((owner.unwrap_or_default(), &default.name));
-    weight(leaf) + weight(outer) / 3 + by_value + by_kind
-}
-
-fn weight(name: &str) -> i32 {
-    static PATTERNS: LazyLock<Vec<(Regex, i32)>> = LazyLock::new(|| {
-        WEIGHTS
-            .iter()
-            .filter_map(|(words, weight)| Some((Regex::new(words).ok()?, *weight)))
-            .collect()
-    });
-    let name = snake_case(name);
-    PATTERNS
-        .iter()
-        .find(|(words, _)| words.is_match(&name))
-        .map_or(0, |(_, weight)| *weight)
-}
-
-fn snake_case(name: &str) -> String {
-    let mut snake = String::with_capacity(name.len());
-    let mut previous = ' ';
-    for c in name.chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
-            snake.push('_');
-        }
-        snake.push(if c.is_alphanumeric() {
-            c.to_ascii_lowercase()
-        } else {
-            '_'
-        });
-        previous = c;
-    }
-    snake
-}
-
 impl std::fmt::Display for Row<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let NamedDefault {
@@ -235,9 +152,8 @@ impl std::fmt::Display for Row<'_> {
             line,
         } = self.default;
         match value {
-            Some(value) => write!(f, "{line} {kind} {name} = {}", clipped(value, 90))?,
-            None => write!(f, "{line} {kind} {name} unset")?,
+            Some(value) => write!(f, "{line} {kind} {name} = {}", clipped(value, 110)),
+            None => write!(f, "{line} {kind} {name} unset"),
         }
-        self.owner.map_or(Ok(()), |owner| write!(f, " @ {owner}"))
     }
 }

@@ -8,13 +8,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::page::{Page, USUAL_BYTES, echo, joined, shown_path};
-use super::{Toolbox, paths};
+use super::{Toolbox, paths, relevance};
 use crate::snapshot::{UnreadReason, is_within};
 use crate::source::{Content, Role};
 use crate::text::counted;
 
 /// Bytes for the names of one folder's files, unless it is the one that was asked for.
-const FILES_BYTES: usize = 500;
+const FILES_BYTES: usize = 320;
 const MAX_SUBFOLDERS: usize = 120;
 
 #[derive(Deserialize, JsonSchema)]
@@ -92,33 +92,42 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
     level.truncate(MAX_SUBFOLDERS);
     rows.extend(level.iter().map(|folder| (folder.path(), folder.folded())));
     let mut used: usize = rows.values().map(String::len).sum();
-    while !level.is_empty() {
-        level.sort_by_key(|folder| Reverse(folder.code_lines()));
-        let mut next_level = Vec::new();
-        for folder in level {
-            let (row, inner) = (folder.opened(FILES_BYTES), folder.subfolders());
-            let cost = row.len()
-                + inner
-                    .iter()
-                    .map(|inner| inner.folded().len())
-                    .sum::<usize>();
-            let after = (used + cost).saturating_sub(folder.folded().len());
-            // The names of the main folders are worth a longer page.
-            let room = if 2 * folder.code_lines() > top.code_lines() {
-                USUAL_BYTES * 3 / 2
-            } else {
-                USUAL_BYTES
-            };
-            if after > room || !(opens_all || folder.role() == Role::Shipped) {
-                is_folded = true;
-                continue;
-            }
-            used = after;
-            rows.insert(folder.path(), row);
-            rows.extend(inner.iter().map(|folder| (folder.path(), folder.folded())));
-            next_level.extend(inner);
+    // Central folders are opened first, and the others level by level.
+    let urgency = |folder: &Folder<'_, '_>| {
+        (
+            relevance::of_place(folder.path()),
+            Reverse(folder.depth),
+            folder.code_lines(),
+        )
+    };
+    let mut closed: BTreeMap<_, _> = level
+        .into_iter()
+        .map(|folder| ((urgency(&folder), Reverse(folder.path())), folder))
+        .collect();
+    while let Some((_, folder)) = closed.pop_last() {
+        let (row, inner) = (folder.opened(FILES_BYTES), folder.subfolders());
+        let cost = row.len()
+            + inner
+                .iter()
+                .map(|inner| inner.folded().len())
+                .sum::<usize>();
+        let after = (used + cost).saturating_sub(folder.folded().len());
+        // The names of the main folders are worth a longer page.
+        let room = if 2 * folder.code_lines() > top.code_lines() {
+            USUAL_BYTES * 3 / 2
+        } else {
+            USUAL_BYTES
+        };
+        if after > room || !(opens_all || folder.role() == Role::Shipped) {
+            is_folded = true;
+            continue;
         }
-        level = next_level;
+        used = after;
+        rows.insert(folder.path(), row);
+        for folder in inner {
+            rows.insert(folder.path(), folder.folded());
+            closed.insert((urgency(&folder), Reverse(folder.path())), folder);
+        }
     }
     for row in rows.values() {
         page.line(row);
@@ -129,7 +138,7 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
             "Cut: {hidden} smaller folders. Find them with globs."
         ));
     }
-    if is_folded || rows.values().any(|row| row.ends_with(" more")) {
+    if is_folded || rows.values().any(|row| row.contains(" more")) {
         page.note("To see more of a folder, give it as path, or give globs.");
     }
     Ok(())
@@ -254,6 +263,17 @@ impl<'i, 's> Folder<'i, 's> {
             .iter()
             .filter(|item| !self.below(item).contains('/'))
             .collect();
+        // Where tests lie beside the code, their names only repeat its names.
+        let tests = if self.depth > 0 && role == Role::Shipped {
+            files.extract_if(.., |item| item.role == Role::Test).count()
+        } else {
+            0
+        };
+        let tests = if tests == 0 {
+            String::new()
+        } else {
+            format!(" (+{})", counted(tests, "test", "tests"))
+        };
         let is_inert = |item: &Item<'s>| Content::of(item.path) == Content::Data;
         if files
             .iter()
@@ -275,9 +295,13 @@ impl<'i, 's> Folder<'i, 's> {
         } else {
             room
         };
-        format!("{} {}", self.title(), joined(files.iter().map(label), room))
-            .trim_end()
-            .to_owned()
+        format!(
+            "{} {}{tests}",
+            self.title(),
+            joined(files.iter().map(label), room)
+        )
+        .trim_end()
+        .to_owned()
     }
 }
 

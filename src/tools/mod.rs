@@ -13,6 +13,7 @@ mod outline;
 mod page;
 mod paths;
 mod read_range;
+mod relevance;
 mod schema;
 mod search;
 mod symbols;

@@ -7,13 +7,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::page::{Entry, Page, joined, shown_path, window};
+use super::symbols::span;
 use super::{Toolbox, paths};
 use crate::snapshot::{SourceFile, View};
 use crate::source::{Language, Symbol, SymbolKind};
 use crate::text::counted;
 
 /// Members that share a line.
-const ROW: usize = 12;
+const ROW: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
@@ -50,7 +51,7 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
             .collect()
     };
     if rows.is_empty() {
-        page.note("No symbols found. Python, JavaScript, TypeScript, Go, Rust, Java, C# and Markdown have outlines. Use read_range, or list_defaults for configuration.");
+        page.note("No symbols found. Python, JavaScript, TypeScript, Go, Rust, Java, C# and Markdown have outlines, unless the file is huge. Use read_range, or list_defaults for configuration.");
     }
     page.list(&rows, arguments.offset, "rows");
     Ok(())
@@ -60,11 +61,21 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
 pub fn entries(toolbox: &Toolbox, file: &SourceFile, within: RangeInclusive<usize>) -> Vec<Entry> {
     let facts = toolbox.facts(file);
     let lines: Vec<&str> = file.text(View::Redacted).lines().collect();
-    let symbols: Vec<&Symbol> = (facts.outline.symbols().iter())
+    let mut symbols: Vec<&Symbol> = (facts.outline.symbols().iter())
         .filter(|symbol| within.contains(&symbol.line))
         .filter(|symbol| symbol.depth == 0 || !facts.prose.is_test_only(symbol.line, symbol.line))
         .collect();
     let outermost = symbols.first().map_or(0, |symbol| symbol.depth);
+    // The closures within a method are its own business.
+    let mut method: Option<&Symbol> = None;
+    symbols.retain(|&symbol| {
+        let is_inner = method.is_some_and(|method| symbol.depth > method.depth);
+        if !is_inner {
+            method =
+                (symbol.kind == SymbolKind::Function && symbol.depth > outermost).then_some(symbol);
+        }
+        !is_inner
+    });
     let has_own_row = |symbol: &Symbol| match symbol.kind {
         SymbolKind::Value => false,
         SymbolKind::Function => symbol.depth == outermost,
@@ -129,12 +140,4 @@ fn member(symbol: &Symbol) -> String {
         ""
     };
     format!("{} {}{call}", span(symbol), symbol.name)
-}
-
-fn span(symbol: &Symbol) -> String {
-    if symbol.first == symbol.last {
-        symbol.first.to_string()
-    } else {
-        format!("{}-{}", symbol.first, symbol.last)
-    }
 }

@@ -38,7 +38,7 @@ pub fn run(toolbox: &Toolbox, mut arguments: Arguments, page: &mut Page) -> Resu
     if let Some(given) = arguments
         .path
         .clone()
-        .filter(|path| snapshot.file(path).is_none())
+        .filter(|path| paths::resolve(snapshot, path).is_err())
         && let Some((path, place)) = given.split_once([':', '#'])
     {
         let place = place.trim_start_matches(':');
@@ -141,12 +141,6 @@ impl Reader<'_> {
             .iter()
             .take_while(|found| standing(found) == best)
             .count();
-        let size = |Definition { file, symbol }: &Definition<'_>| {
-            self.rows(file, symbol.first, symbol.last)
-                .iter()
-                .map(|(_, row)| row.len() + 1)
-                .sum::<usize>()
-        };
         let is_one_symbol = found.iter().take(rivals).all(|other| {
             found.first().is_some_and(|first| {
                 first.file.path() == other.file.path()
@@ -154,9 +148,17 @@ impl Reader<'_> {
             })
         });
         let is_clear = is_one_symbol
-            || (rivals <= 4 && found.iter().take(rivals).map(size).sum::<usize>() <= USUAL_BYTES);
+            || (rivals <= 4
+                && found
+                    .iter()
+                    .take(rivals)
+                    .map(|found| self.size(found))
+                    .sum::<usize>()
+                    <= USUAL_BYTES);
         let mut shown = 0;
-        for Definition { file, symbol } in found.iter().take(if is_clear { rivals } else { 0 }) {
+        for definition @ Definition { file, symbol } in
+            found.iter().take(if is_clear { rivals } else { 0 })
+        {
             if self.page.len() > USUAL_BYTES {
                 break;
             }
@@ -166,11 +168,7 @@ impl Reader<'_> {
                 SymbolKind::Function | SymbolKind::Value | SymbolKind::Section
             );
             let members = outline::entries(toolbox, file, symbol.first..=symbol.last);
-            let bytes: usize = self
-                .rows(file, symbol.first, symbol.last)
-                .iter()
-                .map(|(_, row)| row.len() + 1)
-                .sum();
+            let bytes = self.size(definition);
             if is_container && bytes > 2 * USUAL_BYTES && members.len() > 1 {
                 self.page.line(toolbox.heading(file));
                 self.page.note(format!(
@@ -184,15 +182,7 @@ impl Reader<'_> {
                 self.lines(file, &[symbol.first..=symbol.last], ASKED_BYTES)?;
             }
         }
-        let others = found.iter().skip(shown).map(|Definition { file, symbol }| {
-            format!(
-                "{} {}:{}-{}",
-                symbol.qualified,
-                shown_path(file.path()),
-                symbol.first,
-                symbol.last
-            )
-        });
+        let others = found.iter().skip(shown).map(Definition::to_string);
         if shown == 0 {
             self.page.line(format!(
                 "{} definitions fit. Add a path or the class: {}",
@@ -226,10 +216,7 @@ impl Reader<'_> {
                 .enclosing(first)
                 .filter(|symbol| symbol.first < first)
             {
-                self.page.line(format!(
-                    "@ {} {}-{}",
-                    symbol.qualified, symbol.first, symbol.last
-                ));
+                self.page.line(symbols::enclosing_row(Some(symbol)));
             }
             for (line, row) in self.rows(file, first, last) {
                 if self.page.len() > room || self.page.len() + row.len() > MAX_BYTES - 400 {
@@ -248,6 +235,11 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    fn size(&self, Definition { file, symbol }: &Definition<'_>) -> usize {
+        let rows = self.rows(file, symbol.first, symbol.last);
+        rows.iter().map(|(_, row)| row.len() + 1).sum()
     }
 
     /// The rows that show these lines, each after the first line that it stands for. Blank lines

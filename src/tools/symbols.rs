@@ -1,11 +1,12 @@
 //! Finds a symbol by the name that a model gives it.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use rayon::prelude::*;
 
 use super::Toolbox;
-use super::page::{echo, joined};
+use super::page::{echo, joined, shown_path};
 use super::paths::is_near;
 use crate::snapshot::{SourceFile, View};
 use crate::source::{Content, Role, Symbol, SymbolKind};
@@ -60,6 +61,36 @@ impl Name {
 pub struct Definition<'t> {
     pub file: &'t SourceFile,
     pub symbol: &'t Symbol,
+}
+
+impl fmt::Display for Definition<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, symbol } = self;
+        write!(
+            f,
+            "{} {}:{}",
+            symbol.qualified,
+            shown_path(file.path()),
+            span(symbol)
+        )
+    }
+}
+
+/// "7" or "7-9".
+pub fn span(symbol: &Symbol) -> String {
+    if symbol.first == symbol.last {
+        symbol.first.to_string()
+    } else {
+        format!("{}-{}", symbol.first, symbol.last)
+    }
+}
+
+/// The row that says which symbol the lines below it are in.
+pub fn enclosing_row(symbol: Option<&Symbol>) -> String {
+    symbol.map_or_else(
+        || "@ top level".to_owned(),
+        |symbol| format!("@ {} {}", symbol.qualified, span(symbol)),
+    )
 }
 
 /// Shipped and rated files first.

@@ -27,8 +27,8 @@ pub fn config_defaults(file: &SourceFile, view: View) -> Vec<NamedDefault> {
         .find_map(|end| name.strip_suffix(end))
         .unwrap_or(&name);
     match extension(name).as_str() {
-        "yaml" | "yml" => yaml(text),
-        "json" | "jsonc" | "json5" => json(text),
+        "yaml" | "yml" => with_lists_joined(yaml(text)),
+        "json" | "jsonc" | "json5" => with_lists_joined(json(text)),
         "toml" | "ini" | "cfg" | "conf" | "properties" | "tfvars" | "service" => {
             assignments(text, DefaultKind::Key)
         }
@@ -51,6 +51,28 @@ fn key<'a>(
         .collect();
     keys.reverse();
     NamedDefault::new(DefaultKind::Key, &keys.join("."), Some(value), line)
+}
+
+/// Makes one value of the items of a list, which follow each other under one name.
+fn with_lists_joined(keys: Vec<NamedDefault>) -> Vec<NamedDefault> {
+    (keys.chunk_by(|a, b| a.name == b.name))
+        .filter_map(|items| match items {
+            [first, _, ..] => {
+                let values: Vec<_> = items
+                    .iter()
+                    .filter_map(|item| item.value.as_deref())
+                    .collect();
+                let list = format!("[{}]", values.join(", "));
+                Some(NamedDefault::new(
+                    first.kind,
+                    &first.name,
+                    Some(&list),
+                    first.line,
+                ))
+            }
+            _ => items.first().cloned(),
+        })
+        .collect()
 }
 
 fn unquoted(text: &str) -> &str {

@@ -43,7 +43,12 @@ pub(super) fn default_at(
         | "object_assignment_pattern"
         | "required_parameter"
         | "optional_parameter"
-        | "parameter" => declared(DefaultKind::Parameter, name()?, initial_value(node)?),
+        | "parameter" => {
+            // The names within a pattern have their own defaults.
+            let name =
+                name().filter(|name| !matches!(name.kind(), "object_pattern" | "array_pattern"))?;
+            declared(DefaultKind::Parameter, name, initial_value(node)?)
+        }
         "field_definition" | "public_field_definition" | "property_declaration" => {
             declared(DefaultKind::Field, name()?, initial_value(node)?)
         }
@@ -62,12 +67,15 @@ pub(super) fn default_at(
             let is_field = (ancestors.iter().rev().take(3))
                 .any(|outer| matches!(outer.kind(), "class_definition" | "field_declaration"));
             let text = parsed.text_of(name);
-            let is_setting =
-                is_field || is_literal(parsed, value) || !text.contains(char::is_lowercase);
+            let is_go_list = value.kind() == "composite_literal";
+            let is_setting = is_field
+                || is_go_list
+                || is_literal(parsed, value)
+                || !text.contains(char::is_lowercase);
             // An object of settings is listed by its keys.
             let is_listed_by_key = matches!(value.kind(), "object" | "dictionary")
                 && names_settings(text)
-                && line_of(value) <= value.end_position().row;
+                && value.start_position().row < value.end_position().row;
             if !is_setting || is_listed_by_key || text.starts_with("__") {
                 return None;
             }

@@ -45,7 +45,16 @@ pub struct NamedDefault {
 impl NamedDefault {
     fn new(kind: DefaultKind, name: &str, value: Option<&str>, line: usize) -> Self {
         // Clipped first, since a value can be as long as its file, and hold further values.
-        let tidy = |text, max| clipped(&one_line(&clipped(text, 4 * max)), max).into_owned();
+        let tidy = |text: &str, max: usize| {
+            let start = clipped(text, 8 * max);
+            let code: Vec<_> = (start.lines().map(str::trim).enumerate())
+                .filter(|(index, line)| {
+                    *index == 0 || !(line.starts_with('#') || line.starts_with("//"))
+                })
+                .map(|(_, line)| line)
+                .collect();
+            clipped(&one_line(&code.join(" ")), max).into_owned()
+        };
         Self {
             kind,
             name: tidy(name, MAX_NAME_CHARS),
