@@ -50,7 +50,7 @@ pub fn parse(text: &str) -> anyhow::Result<StatedCard> {
                 );
             }
         }
-        Some(_) => bail!("this is no scorecard in JSON; name an audit's scorecard.json"),
+        Some(_) => markdown::read(text)?,
     };
     check_subject(&stated.card.subject)?;
     Ok(stated)

@@ -18,7 +18,8 @@ pub const OPEN_QUOTE: &str = "&#x201C;";
 pub const CLOSE_QUOTE: &str = "&#x201D;";
 
 static VERDICT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(?:^|\()\s*(verified|inferred)\b|(evidence)\s*:"));
+    LazyLock::new(|| pattern(r"(?:^|\()\s*((?i:verified|inferred))\s*(?:\)|$)|(Evidence)\s*:"));
+static DOMAIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[\w-]+\.)+[A-Za-z]"));
 static OUR_OPENING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(?:None(?:[:.]|$| proposed| recorded)|No changes|No reason|Not established|Controls where|This card has|This mechanism|It follows)",
@@ -62,9 +63,6 @@ pub fn prose(text: &str, setting: Setting) -> String {
     let verdicts: Vec<(usize, usize)> = VERDICT
         .captures_iter(text)
         .filter_map(|found| found.get(1).or(found.get(2)))
-        .filter(|word| {
-            word.start() > 0 || setting.in_brackets || word.as_str().starts_with(['e', 'E'])
-        })
         .map(|word| (word.start(), word.end()))
         .collect();
     let strays = if setting.in_brackets {
@@ -98,6 +96,10 @@ pub fn prose(text: &str, setting: Setting) -> String {
         }
         if verdicts.binary_search_by_key(&end, |word| word.1).is_ok() {
             out.push_str(CLOSE_QUOTE);
+        }
+        // No backslash keeps a host from linking an email address.
+        if c == '@' && DOMAIN.is_match(after) {
+            out.push_str(GUARD);
         }
     }
     out

@@ -5,7 +5,10 @@
 
 mod escape;
 mod figures;
+mod read;
+mod span;
 mod wording;
 mod write;
 
+pub(super) use read::read;
 pub use write::to_markdown;

@@ -42,10 +42,12 @@ pub const CONTROLS: &str = "Controls where a risk surface exists:";
 pub const NO_TOTAL: &str = "This card has a range and no total, because its audit did not finish.";
 pub const UNFINISHED: &str = "Not established: the audit did not finish.";
 pub const NONE: &str = "None.";
+pub const NONE_BECAUSE: &str = "None: ";
 pub const NONE_PROPOSED: &str = "None proposed.";
 pub const NONE_RECORDED: &str = "None recorded.";
 pub const NO_CHANGES: &str = "No changes.";
 pub const NO_REASON: &str = "No reason was recorded.";
+pub const DEFAULT_MECHANISM: &str = "default configuration";
 pub const NEXT_LEVEL: &str = "To reach the next level:";
 pub const METHOD: &str =
     "The criteria, levels, caps and arithmetic are the work of the SafetyCard project.";

@@ -18,7 +18,7 @@ pub fn before_details(card: &Card) -> Vec<String> {
     let none = closing
         .no_gaps_remark
         .as_ref()
-        .map(|remark| format!("None: {}", prose(remark, LINE)));
+        .map(|remark| wording::NONE_BECAUSE.to_owned() + &prose(remark, LINE));
     blocks.push(section(
         wording::CRITICAL_GAPS,
         bullets(

@@ -50,7 +50,7 @@ fn assessment(id: CriterionId, rating: &Rating, subject: &Subject) -> Vec<String
         } => {
             for (availability, mechanism) in rating.mechanisms() {
                 let (label, kind) = match availability {
-                    Availability::Default => ("default configuration".to_owned(), "default"),
+                    Availability::Default => (wording::DEFAULT_MECHANISM.to_owned(), "default"),
                     Availability::OptIn => (prose(&opt_in.label, LINE), "alt"),
                 };
                 let figures = figures::mechanism(mechanism.score(id, availability));

@@ -23,7 +23,10 @@ pub fn list(evidence: &[Evidence], subject: &Subject, setting: Setting) -> Strin
 
 fn citation(citation: &Citation, subject: &Subject, setting: Setting) -> String {
     let place = format!("{}:{}", citation.file, citation.lines);
-    let is_plain = prose(&place, setting) == place && !place.contains(['`', '(', ' ']);
+    let is_plain = prose(&place, setting) == place
+        && place
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-:@+".contains(c));
     let mut text = match citation.permalink(subject) {
         Some(url) if is_plain => format!("[{place}]({url})"),
         Some(url) => format!("[{}]({url})", code(&place, setting)),
