@@ -89,6 +89,7 @@ struct Candidate<'s> {
     relative: &'s str,
     content: Content,
     is_upkeep: bool,
+    is_front_end: bool,
     points: i32,
     sites: Sites,
     examined: OnceLock<Examined>,
@@ -188,7 +189,9 @@ impl Survey {
 impl Candidate<'_> {
     fn is_unparsed_code(&self) -> bool {
         match self.content {
-            Content::OtherCode("Shell" | "PowerShell" | "Batch" | "SQL") => !self.is_upkeep,
+            Content::OtherCode("Script" | "Shell" | "PowerShell" | "Batch" | "SQL") => {
+                !self.is_upkeep
+            }
             Content::OtherCode(_) => true,
             _ => self.examined.get().is_some_and(|file| file.parse_failed),
         }
@@ -201,7 +204,7 @@ fn candidates<'s>(snapshot: &'s Snapshot, settings: &Settings) -> Vec<Candidate<
             let relative = relative(snapshot, source.path());
             let content = match Content::of(source.path()) {
                 Content::Unknown if source.text(View::Raw).starts_with("#!") => {
-                    Content::OtherCode("Shell")
+                    Content::OtherCode("Script")
                 }
                 content => content,
             };
@@ -213,6 +216,7 @@ fn candidates<'s>(snapshot: &'s Snapshot, settings: &Settings) -> Vec<Candidate<
                 relative,
                 content,
                 is_upkeep: settings.upkeep.is_match(relative),
+                is_front_end: settings.front_end.is_match(relative),
                 points: (settings.rank.iter())
                     .filter(|rank| rank.path.is_match(relative))
                     .map(|rank| i32::from(rank.points))

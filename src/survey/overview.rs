@@ -135,7 +135,7 @@ fn manifest_description(snapshot: &Snapshot) -> Option<String> {
 
 /// The words of each heading and paragraph, in HTML too, leaving out code blocks and badges.
 fn paragraphs(readme: &SourceFile) -> Vec<String> {
-    let text = clipped(readme.text(View::Redacted), README_CHARS);
+    let text = clipped(readme.text(View::Redacted), README_CHARS).replace("&nbsp;", " ");
     let mut paragraphs = Vec::new();
     let mut current = String::new();
     let (mut hidden, mut in_tag) = (0_usize, false);
@@ -149,7 +149,7 @@ fn paragraphs(readme: &SourceFile) -> Vec<String> {
                 in_tag = c == '<' || (in_tag && c != '>');
                 !in_tag && !was_in_tag
             })),
-            Event::SoftBreak | Event::HardBreak => current.push(' '),
+            Event::SoftBreak | Event::HardBreak | Event::InlineHtml(_) => current.push(' '),
             Event::End(
                 TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::HtmlBlock,
             ) => {

@@ -70,7 +70,7 @@ impl<'s> Prefilter<'s> {
         for found in self.automaton.find_overlapping_iter(text) {
             let waiting = self.triggers.get(found.pattern().as_usize());
             for &Trigger { id, matcher, name } in waiting.into_iter().flatten() {
-                if !reads(&matcher.target, file.content) {
+                if !reads(&matcher.target, file) {
                     continue;
                 }
                 let may_hold = match &matcher.target {
@@ -108,7 +108,7 @@ pub fn all_sites(signals: &[Signal], file: &Candidate<'_>) -> Sites {
     let text = file.source.text(View::Raw);
     let mut sites = Sites::new();
     for (_, id, matcher) in matchers(signals) {
-        if !reads(&matcher.target, file.content) || !matcher.applies_to(file.relative) {
+        if !reads(&matcher.target, file) || !matcher.applies_to(file.relative) {
             continue;
         }
         if let Target::Line(..) = matcher.target {
@@ -167,9 +167,11 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-fn reads(target: &Target, content: Content) -> bool {
+fn reads(target: &Target, file: &Candidate<'_>) -> bool {
+    let content = file.content;
     match target {
         Target::Calls(_) | Target::Imports(_) => matches!(content, Content::Code(_)),
+        _ if file.is_front_end => false,
         Target::Line(Region::Config, _) => content == Content::Config,
         Target::Line(..) => content.is_code(),
         Target::Default { .. } => matches!(content, Content::Code(_) | Content::Config),

@@ -21,6 +21,7 @@ pub struct Settings {
     pub manifests: Pattern,
     pub upkeep: Pattern,
     pub skip: Pattern,
+    pub front_end: Pattern,
     pub rank: Vec<Rank>,
 }
 
