@@ -5,6 +5,7 @@ mod output;
 mod render;
 mod survey;
 mod target_args;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check a card's citations, searches and arithmetic against the code
+    Verify(verify::Args),
     /// Write a card in another format; it needs no repository
     Render(render::Args),
     /// List the lines that matter to each criterion, without rating them
@@ -39,6 +42,7 @@ enum Exit {
 impl Command {
     fn run(self) -> anyhow::Result<Exit> {
         match self {
+            Self::Verify(args) => verify::run(args),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
         }

@@ -20,7 +20,7 @@ use crate::text::{is_deceptive, one_line};
 use flags::Flags;
 use select::Selector;
 
-pub use scope::{shell_word, tidy_path, tidy_scope};
+pub use scope::{tidy_path, tidy_scope};
 
 const MAX_COMMAND_CHARS: usize = 4000;
 const MAX_COMPILED_BYTES: usize = 20 << 20;

@@ -31,16 +31,6 @@ pub fn tidy_scope(paths: &[String]) -> Vec<String> {
         .collect()
 }
 
-/// A word as it must be typed into a shell, in quotes only where it needs them.
-pub fn shell_word(word: &str) -> String {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_-./@+".contains(c);
-    if !word.is_empty() && word.chars().all(plain) {
-        word.to_owned()
-    } else {
-        quoted(word)
-    }
-}
-
 /// Single quotes keep a pattern legible, where `shlex::try_quote` would double its backslashes.
 pub(super) fn quoted(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))

@@ -251,7 +251,7 @@ proptest! {
 
     #[test]
     fn a_shell_reads_a_word_back(word in r"\PC{0,12}") {
-        prop_assert_eq!(shlex::split(&shell_word(&word)), Some(vec![word]));
+        prop_assert_eq!(shlex::split(&scope::quoted(&word)), Some(vec![word]));
     }
 
     #[test]
@@ -268,7 +268,7 @@ proptest! {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-        let paths: Vec<String> = scope.iter().map(|path| shell_word(path)).collect();
+        let paths: Vec<String> = scope.iter().map(|path| scope::quoted(path)).collect();
         let output = Command::new("sh")
             .args(["-c", &format!("{command} {}", paths.join(" "))])
             .current_dir(checkout.path())

@@ -13,6 +13,7 @@
 mod absence;
 mod assemble;
 mod backing;
+mod check;
 mod checker;
 mod citation;
 mod closing;
@@ -26,6 +27,8 @@ mod quote;
 mod rating;
 mod remarks;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use crate::rubric::Kind;
 use crate::snapshot::Snapshot;
@@ -33,6 +36,7 @@ use checker::Checker;
 
 pub use absence::could_be_source;
 pub use assemble::{CardParts, VerifiedCard};
+pub use check::{Check, Finding, Report, SourceCheck, check_card, check_markdown_twin};
 pub use closing::VerifiedClosing;
 pub use profile::{VerifiedProfile, profile};
 pub use quote::has_substance;

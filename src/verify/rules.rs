@@ -97,8 +97,10 @@ impl Verifier<'_> {
         let backing = (evidence_holds && rating.grade != Grade::Absent)
             .then(|| self.check_backing(cell, rating, remarks))
             .flatten();
-        let limits = Limit::exceeded(cell.param, rating.grade, rating.status, backing, strength);
-        if let Some(limit) = limits.first() {
+        // An SA that is lowered becomes a level, and so comes under the limits on levels.
+        while let Some(limit) =
+            Limit::exceeded(cell.param, rating.grade, rating.status, backing, strength).first()
+        {
             lower(cell, rating, *limit, remarks);
         }
         self.checker
