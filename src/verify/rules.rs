@@ -91,14 +91,17 @@ impl Verifier<'_> {
         let place = cell.place();
         // Evidence that is about to be mended is not judged by what is left of it.
         let evidence_holds = !remarks.has_refused(place);
+        // An inferred SA becomes a level, and so comes under the rules for levels below.
+        if (rating.grade, rating.status) == (Grade::Absent, Status::Inferred) {
+            lower(cell, rating, Limit::Inferred, remarks);
+        }
         if rating.grade == Grade::Absent {
             self.check_absence(cell.criterion, place, &mut rating.evidence, remarks);
         }
         let backing = (evidence_holds && rating.grade != Grade::Absent)
             .then(|| self.check_backing(cell, rating, remarks))
             .flatten();
-        // An SA that is lowered becomes a level, and so comes under the limits on levels.
-        while let Some(limit) =
+        if let Some(limit) =
             Limit::exceeded(cell.param, rating.grade, rating.status, backing, strength).first()
         {
             lower(cell, rating, *limit, remarks);
