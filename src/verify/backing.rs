@@ -2,7 +2,7 @@
 
 use super::checker::Checker;
 use super::citation::contains;
-use super::quote::Haystack;
+use super::quote::{Haystack, MAX_OCCURRENCES_WEIGHED};
 use crate::card::{Citation, Evidence, LineRange};
 use crate::search::Matches;
 use crate::snapshot::{SourceFile, View};
@@ -38,6 +38,7 @@ impl<'s> Checker<'s> {
         (citation.quote.iter())
             .flat_map(|quote| haystack.find(quote))
             .filter(|occurrence| contains(citation.lines, occurrence.lines))
+            .take(MAX_OCCURRENCES_WEIGHED)
             .flat_map(|occurrence| haystack.excerpts(&occurrence))
             .map(|(offset, _)| self.backing_at(file, offset))
             .max()

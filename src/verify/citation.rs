@@ -97,13 +97,16 @@ impl<'s> Checker<'s> {
         haystack: &Haystack<'t>,
         occurrences: &[&Occurrence],
     ) -> Option<&'t str> {
-        (occurrences.iter().rev())
-            .flat_map(|occurrence| haystack.excerpts(occurrence))
-            .max_by_key(|(offset, excerpt)| {
-                let is_code = self.backing_at(file, *offset) == Backing::Code;
-                (is_code, excerpt.len())
-            })
-            .map(|(_, excerpt)| excerpt)
+        (occurrences
+            .iter()
+            .take(quote::MAX_OCCURRENCES_WEIGHED)
+            .rev())
+        .flat_map(|occurrence| haystack.excerpts(occurrence))
+        .max_by_key(|(offset, excerpt)| {
+            let is_code = self.backing_at(file, *offset) == Backing::Code;
+            (is_code, excerpt.len())
+        })
+        .map(|(_, excerpt)| excerpt)
     }
 
     /// Where else the quote's longest line stands, as a clause, or nothing.

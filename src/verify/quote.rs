@@ -12,6 +12,8 @@ use crate::card::LineRange;
 use crate::text::is_deceptive;
 
 const MAX_QUOTE_CHARS: usize = 160;
+/// Of those in the cited lines. One minified line can hold a quote a million times.
+pub const MAX_OCCURRENCES_WEIGHED: usize = 50;
 
 /// Words that stand on so many lines that finding one shows nothing.
 const KEYWORDS: &str = "abstract and any as assert async await bool boolean break case catch chan \
