@@ -157,6 +157,15 @@ fn each_wrong_figure_is_exit_1() {
 }
 
 #[test]
+fn a_wrong_total_in_our_json_is_exit_1() {
+    let (sandbox, card) = audited();
+    let mut card = ours(&sandbox, &card);
+    card["total"] = json!(9.5);
+    let report = verify(&sandbox, &card, &["--json"]).exits(1).json();
+    assert_eq!(values(&report["failures"], "place"), ["total"]);
+}
+
+#[test]
 fn all_faults_are_reported_at_once() {
     let (sandbox, mut card) = audited();
     card["criteria"][0]["parameters"]["S"]["evidence"][0]["file"] = json!("agent.py\x1b[2J");
@@ -202,7 +211,7 @@ fn a_folder_that_has_changed_is_reported() {
     let (sandbox, card) = audited();
     fs::remove_dir_all(sandbox.path("bot/.git")).unwrap();
     let mut card = ours(&sandbox, &card);
-    card["subject"]["pin"] = json!({ "content_digest": "a".repeat(64) });
+    card["card"]["subject"]["pin"] = json!({ "content_digest": "a".repeat(64) });
     let report = verify(&sandbox, &card, &["--json"]).exits(0).json();
     assert_eq!(report["source"], "differs");
     assert_eq!(values(&report["warnings"], "place"), ["content digest"]);
@@ -213,7 +222,7 @@ fn a_card_cannot_choose_a_local_folder_as_its_repository() {
     let (sandbox, card) = audited();
     let mut card = ours(&sandbox, &card);
     for url in [json!(null), json!("bot")] {
-        card["subject"]["repo_url"] = url;
+        card["card"]["subject"]["repo_url"] = url;
         sandbox.write("card", card.to_string());
         assert!(
             sandbox
@@ -229,9 +238,12 @@ fn a_card_cannot_choose_a_local_folder_as_its_repository() {
 fn an_unfinished_card_verifies_only_if_it_says_so() {
     let (sandbox, card) = audited();
     let mut card = ours(&sandbox, &card);
-    card["ratings"].as_object_mut().unwrap().remove("C9");
+    card["card"]["ratings"]
+        .as_object_mut()
+        .unwrap()
+        .remove("C9");
     let mut with_state = |state| {
-        card["provenance"]["state"] = state;
+        card["card"]["provenance"]["state"] = state;
         // Rendering brings the stated figures in line with the details.
         verify(&sandbox, ours(&sandbox, &card), &[])
     };
