@@ -5,6 +5,8 @@ mod json_text;
 mod markdown;
 mod safetycard;
 mod scope;
+#[cfg(test)]
+mod tests;
 
 use anyhow::{bail, ensure};
 use serde::Serialize;

@@ -26,7 +26,7 @@ const PROFILE: [&str; 5] = [
 static TITLE: LazyLock<Regex> = LazyLock::new(|| structure(&format!("^(?i:{}): ", wording::TITLE)));
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     structure(
-        r"(?:· )?\*\*(?<label>State|Commit|Content digest|Reviewed|Rated as):\*\*|\*\*(?<first>Rated by|Caveat|Repo|What it is|Category|Scored configuration|Agent surface \(default\)):\*\*",
+        r"(?:· )?\*\*(?<label>State|Commit|Content digest|Reviewed|Rated as):\*\*|\*\*(?<first>Rated by|Incomplete|Caveat|Repo|What it is|Category|Scored configuration|Agent surface \(default\)):\*\*",
     )
 });
 static REPO: LazyLock<Regex> = LazyLock::new(|| {
@@ -137,6 +137,22 @@ pub fn read(lines: &[Line]) -> anyhow::Result<Card> {
         reaudit_log: Vec::new(),
         closing: Closing::default(),
     })
+}
+
+/// The header's one statement that follows from the details.
+pub fn check_incomplete(lines: &[Line], card: &Card, checks: &mut Checks) -> anyhow::Result<()> {
+    if let Some((title, rest)) = lines.split_first()
+        && let Some((line, stated)) = Fields::of(title, rest)?.optional("Incomplete")
+    {
+        let actual = card.incomplete_reason();
+        checks.compare(
+            line,
+            "state",
+            &stated.text(),
+            actual.as_deref().unwrap_or("a finished audit"),
+        );
+    }
+    Ok(())
 }
 
 fn subject(name: String, fields: &Fields) -> anyhow::Result<Subject> {

@@ -41,6 +41,7 @@ pub fn read(text: &str) -> anyhow::Result<StatedCard> {
     let mut checks = Checks::default();
     let mut card = header::read(top)?;
     details::read(sections.required(wording::DETAILS)?, &mut card, &mut checks)?;
+    header::check_incomplete(top, &card, &mut checks)?;
     table::read(sections.required(SCORE)?, &mut card, &mut checks)?;
     closing::read(&sections, &mut card, &mut checks)?;
     header::read_about(&sections, trailer, &mut card, &mut checks)?;

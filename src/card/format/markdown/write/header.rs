@@ -9,7 +9,7 @@ use super::{bullets, section};
 use crate::card::format::markdown::escape::{BRACKETS, LINE, code, is_unshowable, prose};
 use crate::card::format::markdown::wording::{self, Trailer};
 use crate::card::format::{VERSION, json_text, pattern};
-use crate::card::{Card, NotExamined, Profile, Provenance, Rater, Signature, State};
+use crate::card::{Card, NotExamined, Profile, Rater, Signature, State};
 use crate::snapshot::Pin;
 
 static PLAIN_URL: LazyLock<Regex> =
@@ -20,12 +20,13 @@ pub fn top(card: &Card) -> Vec<String> {
     facts.extend(card.profile.iter().flat_map(profile));
     vec![
         format!("# {}: {}", wording::TITLE, prose(&card.subject.name, LINE)),
-        standing(&card.provenance),
+        standing(card),
         facts.join("\n"),
     ]
 }
 
-fn standing(provenance: &Provenance) -> String {
+fn standing(card: &Card) -> String {
+    let provenance = &card.provenance;
     let rater = match &provenance.rater {
         Rater::Model { name } => format!("the model {}", code(name, LINE)),
         Rater::Agent { name } => format!("the outside agent {}", code(name, LINE)),
@@ -44,14 +45,21 @@ fn standing(provenance: &Provenance) -> String {
         }
         State::Unstated => wording::NOT_STATED.to_owned(),
     };
-    let caveat = provenance
-        .caveat
-        .as_ref()
-        .map(|caveat| format!("\n>\n> **Caveat:** {}", prose(caveat, LINE)));
-    format!(
-        "> **Rated by:** {rater} · **State:** {state}{}",
-        caveat.unwrap_or_default()
-    )
+    let mut lines = vec![format!("> **Rated by:** {rater} · **State:** {state}")];
+    // A card that lacks a rating is incomplete, whatever its state says.
+    if !matches!(provenance.state, State::Incomplete { .. }) {
+        lines.extend(
+            card.incomplete_reason()
+                .map(|reason| format!("> **Incomplete:** {reason}")),
+        );
+    }
+    lines.extend(
+        provenance
+            .caveat
+            .iter()
+            .map(|caveat| format!("> **Caveat:** {}", prose(caveat, LINE))),
+    );
+    lines.join("\n>\n")
 }
 
 fn subject(card: &Card) -> String {
