@@ -169,7 +169,9 @@ pub fn caps_in_force(
     grades: PerParam<Grade>,
     named: impl IntoIterator<Item = CapId>,
 ) -> Vec<CapId> {
-    let mut caps: Vec<CapId> = named.into_iter().collect();
+    // C5-WORSTCASE follows from the levels alone, and comes last at a tie, whoever names it.
+    let named = named.into_iter().filter(|cap| *cap != CapId::WorstCase);
+    let mut caps: Vec<CapId> = named.collect();
     let implied = match availability {
         Availability::OptIn => Some(CapId::G1),
         Availability::Default => (criterion == CriterionId::C5 && grades.b == Grade::At(Level::L0))

@@ -305,3 +305,13 @@ fn every_published_card_is_recomputed_exactly() {
         assert_eq!(total.band().to_string(), row["band"], "{repo}");
     }
 }
+
+#[test]
+fn naming_the_worst_case_cap_changes_nothing() {
+    let named = [CapId::WorstCase, CapId::PublicTrigger];
+    assert_eq!(default(CriterionId::C5, "3331", &named[..1]).cap, None);
+    assert_eq!(
+        default(CriterionId::C5, "3330", &named).cap,
+        Some(CapId::PublicTrigger)
+    );
+}
