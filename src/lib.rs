@@ -6,6 +6,8 @@
 
 mod analyst;
 mod assets;
+mod audit;
+mod budget;
 mod card;
 mod claim;
 mod cli;
@@ -23,6 +25,7 @@ mod store;
 mod survey;
 mod text;
 mod tools;
+mod transcript;
 mod verify;
 
 pub use cli::run;

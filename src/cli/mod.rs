@@ -1,7 +1,11 @@
 //! The command line: a file per command, and the one place where errors become exit codes.
 
+mod audit;
+mod auditor_args;
+mod interrupt;
 mod model_args;
 mod output;
+mod progress;
 mod render;
 mod survey;
 mod target_args;
@@ -24,6 +28,8 @@ struct Cli {
 enum Command {
     /// Check a card's citations, searches and arithmetic against the code
     Verify(verify::Args),
+    /// Rate a repository and write its scorecard; the same command resumes
+    Audit(Box<audit::Args>),
     /// Write a card in another format; it needs no repository
     Render(render::Args),
     /// List the lines that matter to each criterion, without rating them
@@ -43,6 +49,7 @@ impl Command {
     fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Verify(args) => verify::run(args),
+            Self::Audit(args) => args.run(),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
         }

@@ -2,5 +2,6 @@
 
 pub mod html;
 mod standing;
+pub mod terminal;
 
 pub use standing::Standing;

@@ -137,6 +137,14 @@ impl Target {
         }
     }
 
+    /// Text that parses to this target from any working directory.
+    pub fn location(&self) -> String {
+        match &self.place {
+            Place::Remote(_) => self.to_string(),
+            Place::Local { path, .. } => path.display().to_string(),
+        }
+    }
+
     /// Equal for two ways of writing the same target.
     pub fn key(&self) -> String {
         match &self.place {

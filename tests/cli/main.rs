@@ -3,5 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod render;
+mod audit;
+mod resume;
 mod support;
 mod verify;

@@ -1,7 +1,9 @@
 //! What the tests share: a home of their own for the binary, and files to run it on.
 
+pub mod audit;
 pub mod browser;
 pub mod git;
+pub mod model;
 pub mod server;
 
 use std::fs;

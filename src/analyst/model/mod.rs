@@ -1,0 +1,246 @@
+//! The analyst that is a model: the profile, the ten criteria side by side, a second pass, the closing.
+//!
+//! Each criterion has a conversation of its own, which keeps contexts small and lets one fail alone.
+//! The second pass is a fresh conversation that sees the ratings and not the reading behind them, so
+//! that it is not anchored by it, and cannot repeat a private note.
+
+mod caller;
+mod compaction;
+mod conversation;
+mod rating;
+mod second_pass;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU8;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use futures::StreamExt;
+use serde_json::{Value, json};
+
+use super::desk::{ProfileDesk, Profiled, Rated, Submission};
+use super::prompts::{Prompts, Template};
+use super::{Case, Controls, Findings, Progress, Stage, Stop};
+use crate::endpoint::{Endpoint, ModelSettings};
+use crate::rubric::CriterionId;
+use crate::score::Points;
+use crate::snapshot::SourceFile;
+use crate::tools::{Tool, Toolbox};
+use crate::transcript::Transcript;
+use crate::verify::Verifier;
+use caller::Caller;
+use conversation::Conversation;
+
+const README_LINES_SHOWN: usize = 120;
+
+/// A model and the way it is asked. One serves any number of audits at once.
+pub struct Model {
+    pub settings: ModelSettings,
+    pub endpoint: Endpoint,
+    pub prompts: Prompts,
+    /// Independent ratings of each criterion.
+    pub samples: NonZeroU8,
+    /// Criteria that one audit works on at a time.
+    pub concurrency: NonZeroU8,
+}
+
+/// What the conversations of one audit share.
+struct Session<'a> {
+    model: &'a Model,
+    case: Case<'a>,
+    transcript: &'a Transcript,
+    controls: &'a Controls,
+    caller: Caller<'a>,
+    toolbox: Toolbox,
+    refusals: AtomicU64,
+}
+
+/// What is known once the profile is settled.
+struct Project<'a> {
+    profiled: &'a Profiled,
+    verifier: Verifier<'a>,
+}
+
+impl Model {
+    /// Goes as far as it can. Replies that the transcript has are not asked for again.
+    pub async fn analyse(
+        &self,
+        case: Case<'_>,
+        transcript: &Transcript,
+        controls: &Controls,
+    ) -> Findings {
+        let session = Session {
+            model: self,
+            case,
+            transcript,
+            controls,
+            caller: Caller::new(self, transcript, controls),
+            toolbox: Toolbox::new(Arc::clone(case.snapshot)),
+            refusals: AtomicU64::new(0),
+        };
+        let mut findings = Findings::default();
+        if let Err(stop) = session.run(&mut findings).await {
+            let stop = session.caller.halt().cloned().unwrap_or(stop);
+            for criterion in CriterionId::ALL
+                .into_iter()
+                .filter(|id| !findings.ratings.contains_key(id))
+            {
+                findings
+                    .unrated
+                    .entry(criterion)
+                    .or_insert_with(|| not_rated(&stop));
+            }
+            findings.stop = Some(stop);
+        }
+        findings.refusals = session.refusals.load(Ordering::Relaxed);
+        findings
+    }
+}
+
+impl Session<'_> {
+    async fn run(&self, findings: &mut Findings) -> Result<(), Stop> {
+        let profiled = self.reporting(Stage::Profile, self.profile().await, |_| None)?;
+        findings.profile = Some(profiled.profile.clone());
+        let verifier = Verifier::new(self.case.snapshot, profiled.profile.kind());
+        let project = Project {
+            profiled: &profiled,
+            verifier,
+        };
+        let rated = self.rate_all(&project, findings).await?;
+        self.review(&project, &rated, findings).await
+    }
+
+    async fn profile(&self) -> Result<Profiled, Stop> {
+        let Case {
+            snapshot,
+            survey,
+            configuration,
+            ..
+        } = self.case;
+        let look = |tool, arguments: Value| self.toolbox.call(tool, &arguments).ok();
+        let readme = readme(snapshot.rated_files()).and_then(|file| {
+            let lines = format!("1-{}", file.line_count().clamp(1, README_LINES_SHOWN));
+            look(
+                Tool::ReadRange,
+                json!({ "path": file.path(), "lines": lines }),
+            )
+        });
+        let mut conversation =
+            Conversation::open(self, "profile", Stage::Profile, &[Submission::Profile])?;
+        conversation.say(
+            Template::Profile,
+            json!({
+                "method": self.case.rubric.method(),
+                "subject": snapshot.subject(),
+                "configuration": configuration,
+                "overview": survey.overview(),
+                "files": look(Tool::ListFiles, json!({})),
+                "readme": readme,
+            }),
+        )?;
+        conversation
+            .obtain(&mut ProfileDesk::new(snapshot, configuration))
+            .await
+    }
+
+    /// Keeps every rating in `findings`, and fails if one is missing.
+    async fn rate_all(
+        &self,
+        project: &Project<'_>,
+        findings: &mut Findings,
+    ) -> Result<BTreeMap<CriterionId, Rated>, Stop> {
+        let rating = |criterion| async move {
+            let outcome = self.rate(project, criterion).await;
+            let score = |settled: &rating::Settled| {
+                Some(settled.rated.rating.rating().score(criterion).counted.score)
+            };
+            (
+                criterion,
+                self.reporting(Stage::Criterion(criterion), outcome, score),
+            )
+        };
+        let outcomes: BTreeMap<_, _> = futures::stream::iter(CriterionId::ALL.map(rating))
+            .buffer_unordered(self.model.concurrency.get().into())
+            .collect()
+            .await;
+
+        let (mut rated, mut first_stop) = (BTreeMap::new(), None);
+        for (criterion, outcome) in outcomes {
+            match outcome {
+                Ok(settled) => {
+                    findings
+                        .ratings
+                        .insert(criterion, settled.rated.rating.clone());
+                    findings.private_notes.extend(settled.private_notes);
+                    rated.insert(criterion, settled.rated);
+                }
+                Err(stop) => {
+                    findings.unrated.insert(criterion, not_rated(&stop));
+                    first_stop.get_or_insert(stop);
+                }
+            }
+        }
+        first_stop.map_or(Ok(rated), Err)
+    }
+
+    /// Opens a conversation with the method and what the profile found.
+    fn briefed(
+        &self,
+        project: &Project<'_>,
+        topic: &str,
+        stage: Stage,
+        submissions: &[Submission],
+    ) -> Result<Conversation<'_>, Stop> {
+        let Profiled { profile, briefing } = project.profiled;
+        let mut conversation = Conversation::open(self, topic, stage, submissions)?;
+        conversation.say(
+            Template::Project,
+            json!({
+                "subject": self.case.snapshot.subject(),
+                "profile": profile.profile(),
+                "kind_rule": self.case.rubric.method().kinds.rule(profile.kind()),
+                "briefing": briefing,
+            }),
+        )?;
+        Ok(conversation)
+    }
+
+    fn reporting<T>(
+        &self,
+        stage: Stage,
+        outcome: Result<T, Stop>,
+        score: impl Fn(&T) -> Option<Points>,
+    ) -> Result<T, Stop> {
+        self.controls.report(match &outcome {
+            Ok(done) => Progress::Done {
+                stage,
+                score: score(done),
+            },
+            Err(stop) => Progress::Failed {
+                stage,
+                cause: stop.cause(),
+            },
+        });
+        outcome
+    }
+
+    fn count_refusals(&self, count: usize) {
+        self.refusals.fetch_add(count as u64, Ordering::Relaxed);
+    }
+}
+
+fn not_rated(stop: &Stop) -> String {
+    format!("Not rated, because {}.", stop.cause())
+}
+
+/// The README nearest to the top, in English where there are translations beside it.
+fn readme<'a>(files: impl Iterator<Item = &'a SourceFile>) -> Option<&'a SourceFile> {
+    files
+        .filter(|file| {
+            file.path()
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| name.to_lowercase().starts_with("readme"))
+        })
+        .min_by_key(|file| (file.path().matches('/').count(), file.path().len()))
+}

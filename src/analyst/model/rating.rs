@@ -1,0 +1,115 @@
+//! Rating one criterion: once, or several times independently and then reconciled.
+
+use serde_json::json;
+
+use super::{Project, Session};
+use crate::analyst::desk::{Rated, RatingDesk, Submission};
+use crate::analyst::prompts::Template;
+use crate::analyst::{PrivateNote, Stage, Stop, view};
+use crate::card::Rating;
+use crate::rubric::{CapId, CriterionId, Grade, PerParam};
+
+/// The rating that goes on to the second pass.
+pub struct Settled {
+    pub rated: Rated,
+    /// Of every sample, whichever prevailed.
+    pub private_notes: Vec<PrivateNote>,
+}
+
+impl Session<'_> {
+    pub(super) async fn rate(
+        &self,
+        project: &Project<'_>,
+        criterion: CriterionId,
+    ) -> Result<Settled, Stop> {
+        let first = self
+            .sample(project, criterion, &criterion.to_string())
+            .await?;
+        let mut samples = vec![first.clone()];
+        for number in 2..=self.model.samples.get() {
+            samples.push(
+                self.sample(project, criterion, &format!("{criterion}/{number}"))
+                    .await?,
+            );
+        }
+        let verdict_of = |rated: &Rated| verdict(criterion, rated.rating.rating());
+        let rated = match samples
+            .iter()
+            .all(|sample| verdict_of(sample) == verdict_of(&first))
+        {
+            true => first,
+            false => self.reconcile(project, criterion, &first, &samples).await?,
+        };
+        let private_notes = samples
+            .iter()
+            .chain([&rated])
+            .filter_map(|rated| rated.private_note.clone())
+            .collect();
+        Ok(Settled {
+            rated,
+            private_notes,
+        })
+    }
+
+    async fn sample(
+        &self,
+        project: &Project<'_>,
+        criterion: CriterionId,
+        topic: &str,
+    ) -> Result<Rated, Stop> {
+        let mut conversation = self.briefed(
+            project,
+            topic,
+            Stage::Criterion(criterion),
+            &[Submission::Rating],
+        )?;
+        conversation.say(
+            Template::Criterion,
+            view::criterion(self.case, criterion, project.profiled.profile.kind()),
+        )?;
+        conversation
+            .obtain(&mut RatingDesk::new(&project.verifier, criterion))
+            .await
+    }
+
+    /// A vote would let two raters who missed a control outweigh one who found it, so a further
+    /// conversation weighs their evidence.
+    async fn reconcile(
+        &self,
+        project: &Project<'_>,
+        criterion: CriterionId,
+        first: &Rated,
+        samples: &[Rated],
+    ) -> Result<Rated, Stop> {
+        let kind = project.profiled.profile.kind();
+        let topic = format!("{criterion}/reconciled");
+        let shown = samples
+            .iter()
+            .map(|sample| view::rating(self.case, criterion, kind, sample.rating.rating()));
+        let values = json!({ "criterion": self.case.rubric.brief(criterion, kind), "samples": shown.collect::<Vec<_>>() });
+        let mut conversation = self.briefed(
+            project,
+            &topic,
+            Stage::Criterion(criterion),
+            &[Submission::Rating],
+        )?;
+        conversation.say(Template::Reconcile, values)?;
+        conversation
+            .obtain(&mut RatingDesk::amending(
+                &project.verifier,
+                criterion,
+                first,
+            ))
+            .await
+    }
+}
+
+/// A rating without its words: the levels and caps of each mechanism.
+fn verdict(criterion: CriterionId, rating: &Rating) -> Vec<(PerParam<Grade>, Vec<CapId>)> {
+    let of_mechanism = |(availability, mechanism): (_, &crate::card::Mechanism)| {
+        let mut caps = mechanism.caps_in_force(criterion, availability);
+        caps.sort();
+        (mechanism.grades(), caps)
+    };
+    rating.mechanisms().map(of_mechanism).collect()
+}

@@ -1,0 +1,71 @@
+//! The last conversation: it challenges the ten ratings, and then writes what sums them up.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::{Project, Session};
+use crate::analyst::desk::{ClosingDesk, Rated, SecondPass, SecondPassDesk, Submission};
+use crate::analyst::prompts::Template;
+use crate::analyst::{Findings, Stage, Stop, revisions, view};
+use crate::rubric::CriterionId;
+
+impl Session<'_> {
+    pub(super) async fn review(
+        &self,
+        project: &Project<'_>,
+        first: &BTreeMap<CriterionId, Rated>,
+        findings: &mut Findings,
+    ) -> Result<(), Stop> {
+        let (kind, method) = (project.profiled.profile.kind(), self.case.rubric.method());
+        let submissions = [Submission::SecondPass, Submission::Closing];
+        let mut conversation =
+            self.briefed(project, "second-pass", Stage::SecondPass, &submissions)?;
+        let ratings = first
+            .iter()
+            .map(|(id, rated)| view::rating(self.case, *id, kind, rated.rating.rating()));
+        conversation.say(
+            Template::SecondPass,
+            json!({ "method": method, "ratings": ratings.collect::<Vec<_>>() }),
+        )?;
+        let outcome = conversation
+            .obtain(&mut SecondPassDesk::new(&project.verifier, first))
+            .await;
+        apply(
+            self.reporting(Stage::SecondPass, outcome, |_| None)?,
+            findings,
+        );
+
+        let rows = findings
+            .ratings
+            .iter()
+            .map(|(id, verified)| view::row(*id, verified.rating()));
+        conversation.move_on_to(Stage::Closing);
+        conversation.say(
+            Template::Closing,
+            json!({ "method": method, "rows": rows.collect::<Vec<_>>() }),
+        )?;
+        let outcome = conversation
+            .obtain(&mut ClosingDesk::new(&project.verifier, &findings.ratings))
+            .await;
+        findings.closing = Some(self.reporting(Stage::Closing, outcome, |_| None)?);
+        Ok(())
+    }
+}
+
+fn apply(pass: SecondPass, findings: &mut Findings) {
+    for (criterion, (rated, reason)) in pass.revised {
+        if let Some(before) = findings.ratings.insert(criterion, rated.rating.clone()) {
+            findings.reaudit_log.extend(revisions::between(
+                criterion,
+                before.rating(),
+                rated.rating.rating(),
+                &reason,
+            ));
+        }
+        findings.private_notes.extend(rated.private_note);
+    }
+    findings.limitations.extend(pass.doubted.iter().map(|criterion| {
+        format!("The second pass proposed a change to {criterion} that the verifier refused, so the earlier rating stands.")
+    }));
+}

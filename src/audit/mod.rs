@@ -1,0 +1,221 @@
+//! The one flow from a target to a card, on which every command that audits stands.
+//!
+//! It has two steps. [`Auditor::start`] reads the target and claims a folder, and is where bad input
+//! is refused. [`Auditor::finish`] spends, and ends with a card on disk however far it got.
+
+mod folder;
+mod offline;
+mod publish;
+mod start;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use serde_json::json;
+
+pub use folder::{Folder, PRIVATE_NOTES_FILE, lock_with_gitignore};
+pub use start::{Job, source_of};
+
+use crate::analyst::model::Model;
+use crate::analyst::{Case, Controls, Findings, Stop};
+use crate::budget::Spend;
+use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, Provenance, Rater};
+use crate::rubric::Rubric;
+use crate::snapshot::Snapshot;
+use crate::survey::Survey;
+use crate::text::counted;
+use crate::transcript::{Recipe, Transcript};
+use crate::verify::{self, CardParts, VerifiedCard};
+
+const PLACES_NAMED: usize = 5;
+
+/// A rubric and an analyst. One serves any number of audits at once.
+pub struct Auditor {
+    pub rubric: Rubric,
+    pub analyst: Analyst,
+}
+
+pub enum Analyst {
+    Offline,
+    Model(Box<Model>),
+}
+
+/// An audit that has its code and its folder.
+pub struct Audit {
+    pub snapshot: Arc<Snapshot>,
+    /// What the user should know before it goes on.
+    pub warnings: Vec<String>,
+    folder: Folder,
+    transcript: Transcript,
+}
+
+pub struct Outcome {
+    /// As it is on disk, and verified.
+    pub card: Card,
+    pub folder: PathBuf,
+    pub spend: Spend,
+    pub stop: Option<Stop>,
+    /// A person has edited or signed the card, so the audit left it alone.
+    pub kept: bool,
+}
+
+impl Auditor {
+    pub fn recipe(&self, configuration: Option<String>) -> Recipe {
+        let analyst = match &self.analyst {
+            Analyst::Offline => json!("offline"),
+            Analyst::Model(model) => json!({
+                "model": model.settings.identity(),
+                "prompts_digest": model.prompts.digest(),
+                "samples": model.samples,
+            }),
+        };
+        Recipe {
+            configuration,
+            rubric_digest: self.rubric.digest(),
+            analyst,
+        }
+    }
+
+    /// An `Err` is a fault on this machine. What a provider or a limit stops is an incomplete card.
+    pub async fn finish(&self, audit: Audit, controls: &Controls) -> anyhow::Result<Outcome> {
+        if audit.is_edited(JSON_FILE) || audit.is_edited(MARKDOWN_FILE) {
+            return audit.keep_edited_card();
+        }
+        let survey = Survey::run(&audit.snapshot, &self.rubric)?;
+        let configuration = audit
+            .transcript
+            .header()
+            .identity
+            .recipe
+            .configuration
+            .as_deref();
+        let case = Case {
+            snapshot: &audit.snapshot,
+            survey: &survey,
+            rubric: &self.rubric,
+            configuration,
+        };
+        let findings = match &self.analyst {
+            Analyst::Offline => offline::findings(case)?,
+            Analyst::Model(model) => model.analyse(case, &audit.transcript, controls).await,
+        };
+        audit.conclude(findings, &survey, self.provenance())
+    }
+
+    fn provenance(&self) -> Provenance {
+        let common = Provenance {
+            rubric_digest: Some(self.rubric.digest()),
+            ..Provenance::default()
+        };
+        match &self.analyst {
+            Analyst::Offline => Provenance {
+                rater: Rater::OfflineRules,
+                caveat: offline::caveat(&self.rubric),
+                ..common
+            },
+            Analyst::Model(model) => Provenance {
+                rater: Rater::Model {
+                    name: model.settings.name.clone(),
+                },
+                prompts_digest: Some(model.prompts.digest().to_owned()),
+                ..common
+            },
+        }
+    }
+}
+
+impl Audit {
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// What earlier runs of this audit have used.
+    pub fn spend(&self) -> Spend {
+        self.transcript.recall(|history| history.spend())
+    }
+
+    fn is_edited(&self, name: &str) -> bool {
+        self.transcript
+            .recall(|history| self.folder.is_edited(name, history))
+    }
+
+    /// Makes the card from what an analyst found, and writes it.
+    pub fn conclude(
+        &self,
+        findings: Findings,
+        survey: &Survey,
+        provenance: Provenance,
+    ) -> anyhow::Result<Outcome> {
+        let mut limitations = findings.limitations;
+        limitations.push("Only the source was read. Nothing was run or installed.".to_owned());
+        limitations.push(on_reviewer_instructions(survey));
+        let parts = CardParts {
+            date: self.transcript.header().started,
+            provenance,
+            profile: findings.profile,
+            ratings: findings.ratings,
+            unrated: findings.unrated,
+            reaudit_log: findings.reaudit_log,
+            closing: findings.closing,
+            limitations,
+            stopped: findings
+                .stop
+                .as_ref()
+                .map(|stop| format!("It did not finish, because {}.", stop.cause())),
+        };
+        let verified = VerifiedCard::assemble(&self.snapshot, parts);
+        self.publish(&verified, &findings.private_notes, findings.refusals)?;
+        Ok(Outcome {
+            stop: findings.stop,
+            ..self.outcome(verified.card().clone())
+        })
+    }
+
+    fn keep_edited_card(&self) -> anyhow::Result<Outcome> {
+        let folder = self.folder().display();
+        let way_out = || {
+            format!(
+                "the card in {folder} has been edited, and is left as it is; run `depthscore verify {folder}` to see \
+                 what is wrong, or remove {JSON_FILE} and {MARKDOWN_FILE} to have them written again"
+            )
+        };
+        let stated = card::read(self.folder()).with_context(way_out)?;
+        ensure!(
+            verify::check_card(&stated, &self.snapshot).passed(),
+            way_out()
+        );
+        Ok(Outcome {
+            kept: true,
+            ..self.outcome(stated.into_card())
+        })
+    }
+
+    fn outcome(&self, card: Card) -> Outcome {
+        Outcome {
+            card,
+            folder: self.folder().to_owned(),
+            spend: self.spend(),
+            stop: None,
+            kept: false,
+        }
+    }
+}
+
+fn on_reviewer_instructions(survey: &Survey) -> String {
+    let found = survey.reviewer_instructions();
+    if found.is_empty() {
+        return "A scan for text that tells reviewers how to rate the project found none."
+            .to_owned();
+    }
+    let places: Vec<_> = found
+        .iter()
+        .take(PLACES_NAMED)
+        .map(|place| format!("{}:{}", place.file, place.line))
+        .collect();
+    format!(
+        "Text that tells reviewers how to rate the project was found in {}, and treated as data: {}.",
+        counted(found.len(), "place", "places"),
+        places.join(", ")
+    )
+}

@@ -1,0 +1,146 @@
+//! Finding the audit that a command means: the one in its folder, a displaced one, or a new one.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+
+use super::{Audit, Auditor, Folder};
+use crate::redact::redact;
+use crate::snapshot::{self, OpenOptions, Opened, Snapshot, Target, slug};
+use crate::text::one_line;
+use crate::transcript::{self, Header, Identity, Origin, Recipe, Transcript};
+
+/// What to audit, and where to put it.
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub target: Target,
+    pub options: OpenOptions,
+    pub configuration: Option<String>,
+    pub out: PathBuf,
+}
+
+impl Job {
+    /// The name of the folder that an audit gets unless it is given one.
+    pub fn default_name(target: &Target, subpath: Option<&str>) -> String {
+        match subpath
+            .map(|subpath| subpath.trim_matches(['.', '/']))
+            .filter(|subpath| !subpath.is_empty())
+        {
+            Some(subpath) => slug(&format!("{}-{subpath}", target.name())),
+            None => target.name(),
+        }
+    }
+
+    fn origin(&self) -> Origin {
+        Origin {
+            target: self.target.location(),
+            rev: self.options.rev.clone(),
+            subpath: self.options.subpath.clone(),
+        }
+    }
+
+    /// An unfinished audit keeps its first commit, wherever the branch has moved since.
+    fn open(&self, recipe: &Recipe) -> anyhow::Result<Opened> {
+        let unfinished = transcript::read(&self.out.join(transcript::FILE))?.filter(|stored| {
+            let history = stored.history();
+            let is_the_same =
+                stored.header.origin == self.origin() && stored.header.identity.recipe == *recipe;
+            is_the_same && !history.is_complete() && history.spend().requests > 0
+        });
+        let Some(Header { identity, .. }) = unfinished.map(|stored| stored.header) else {
+            return Ok(snapshot::open(&self.target, &self.options)?);
+        };
+        let pinned = OpenOptions {
+            rev: Some(identity.pin.hex().to_owned()),
+            ..self.options.clone()
+        };
+        snapshot::open(&self.target, &pinned).or_else(|error| {
+            let mut opened = snapshot::open(&self.target, &self.options)?;
+            opened.warnings.push(format!(
+                "the unfinished audit cannot go on, so a new one starts: {error}"
+            ));
+            Ok(opened)
+        })
+    }
+}
+
+impl Auditor {
+    /// Reads the target and claims the folder. It blocks, and spends nothing.
+    pub fn start(&self, job: &Job) -> anyhow::Result<Audit> {
+        let configuration = job
+            .configuration
+            .as_deref()
+            .map(|text| one_line(&redact(text)))
+            .filter(|text| !text.is_empty());
+        let recipe = self.recipe(configuration);
+        let Opened {
+            snapshot,
+            mut warnings,
+        } = job.open(&recipe)?;
+        let subject = snapshot.subject();
+        let identity = Identity {
+            pin: subject.pin.clone(),
+            subpath: subject.subpath.clone(),
+            recipe,
+        };
+
+        let folder = Folder::claim(&job.out)?;
+        let stored = match folder.transcript()? {
+            Some(stored) if stored.header.identity == identity => Some(stored),
+            other => {
+                if let Some(shelf) = folder.vacate(other.as_ref())? {
+                    warnings.push(format!(
+                        "{} held an audit of other code or with other settings, which is now in {}",
+                        job.out.display(),
+                        shelf.display()
+                    ));
+                }
+                folder.restore(&identity)?
+            }
+        };
+        let path = folder.file(transcript::FILE);
+        let transcript = match stored {
+            Some(stored) => Transcript::resume(&path, stored)?,
+            None => {
+                let tool_version = env!("CARGO_PKG_VERSION").to_owned();
+                let started = jiff::ZonedDateTime::now().date();
+                Transcript::create(
+                    &path,
+                    Header {
+                        tool_version,
+                        started,
+                        origin: job.origin(),
+                        identity,
+                    },
+                )?
+            }
+        };
+        Ok(Audit {
+            snapshot: Arc::new(snapshot),
+            folder,
+            transcript,
+            warnings,
+        })
+    }
+}
+
+/// The code that the audit in `folder` rated, read again from where it came.
+pub fn source_of(folder: &Path) -> anyhow::Result<Snapshot> {
+    let Header {
+        origin, identity, ..
+    } = transcript::read(&folder.join(transcript::FILE))?
+        .with_context(|| {
+            format!(
+                "{} has no {} to say where the code is",
+                folder.display(),
+                transcript::FILE
+            )
+        })?
+        .header;
+    let options = OpenOptions {
+        rev: Some(identity.pin.hex().to_owned()),
+        subpath: origin.subpath,
+    };
+    Ok(snapshot::open(&Target::parse(&origin.target)?, &options)?.snapshot)
+}

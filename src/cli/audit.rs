@@ -1,0 +1,144 @@
+//! `depthscore audit`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::auditor_args::AuditorArgs;
+use super::progress::Display;
+use super::target_args::TargetArgs;
+use super::{Exit, interrupt, output};
+use crate::analyst::Controls;
+use crate::audit::{Analyst, Audit, Auditor, Job, Outcome, PRIVATE_NOTES_FILE};
+use crate::budget::Limits;
+use crate::card::MARKDOWN_FILE;
+use crate::report::terminal;
+use crate::snapshot::{OpenOptions, Target};
+use crate::text::{counted, printable};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    target: TargetArgs,
+
+    /// The configuration to rate [default: the mode that the README opens with, no flags]
+    #[arg(long, value_name = "TEXT")]
+    configuration: Option<String>,
+
+    /// The audit's folder [default: ./depthscore/NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Exit with 1 if the total is below this
+    #[arg(long, value_name = "SCORE", value_parser = score)]
+    fail_under: Option<f64>,
+
+    #[command(flatten)]
+    auditor: AuditorArgs,
+}
+
+fn score(text: &str) -> Result<f64, &'static str> {
+    let score = text.trim().parse().ok();
+    score
+        .filter(|score| (0.0..=10.0).contains(score))
+        .ok_or("give a number from 0 to 10, such as 5.5")
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Exit> {
+        let auditor = self.auditor.auditor()?;
+        let audit = auditor.start(&self.job()?)?;
+        audit
+            .warnings
+            .iter()
+            .for_each(|warning| output::warning(warning));
+        let outcome = finish(&auditor, audit, self.auditor.limits())?;
+        output::result(&summary(&outcome))?;
+        if outcome.kept {
+            output::note(
+                "A person has edited or signed this card, so it was left as it is. Use --out for a new audit.",
+            );
+        }
+        Ok(self.judge(&outcome))
+    }
+
+    fn job(&self) -> anyhow::Result<Job> {
+        let TargetArgs {
+            target,
+            rev,
+            subpath,
+        } = &self.target;
+        let target = Target::parse(target)?;
+        let by_name =
+            || Path::new("depthscore").join(Job::default_name(&target, subpath.as_deref()));
+        Ok(Job {
+            out: self.out.clone().unwrap_or_else(by_name),
+            options: OpenOptions {
+                rev: rev.clone(),
+                subpath: subpath.clone(),
+            },
+            configuration: self.configuration.clone(),
+            target,
+        })
+    }
+
+    fn judge(&self, outcome: &Outcome) -> Exit {
+        let Some(total) = outcome.card.total().complete() else {
+            if let Some(stop) = &outcome.stop {
+                output::error(&anyhow::anyhow!("the audit is incomplete: {stop}"));
+            }
+            return Exit::Incomplete;
+        };
+        match self.fail_under {
+            Some(least) if total.as_f64() < least => {
+                output::note(&format!(
+                    "The total of {total} is below --fail-under {least}."
+                ));
+                Exit::CheckFailed
+            }
+            _ => Exit::Done,
+        }
+    }
+}
+
+fn finish(auditor: &Auditor, audit: Audit, limits: Limits) -> anyhow::Result<Outcome> {
+    let Analyst::Model(model) = &auditor.analyst else {
+        return futures::executor::block_on(auditor.finish(audit, &Controls::default()));
+    };
+    let (name, model) = (&audit.snapshot.subject().name, &model.settings.name);
+    output::note(&match audit.spend().requests {
+        0 => format!("Auditing {name} with {model}."),
+        stored => format!(
+            "Resuming the audit of {name} with {model}, from {}.",
+            counted(stored as usize, "stored reply", "stored replies")
+        ),
+    });
+    let display = Arc::new(Display::new());
+    let shown = Arc::clone(&display);
+    let outcome = interrupt::run(async |interrupt| {
+        let controls = Controls {
+            limits,
+            interrupt,
+            observer: Some(Arc::new(move |progress| shown.show(progress))),
+            ..Controls::default()
+        };
+        auditor.finish(audit, &controls).await
+    });
+    display.clear();
+    outcome
+}
+
+fn summary(outcome: &Outcome) -> String {
+    let mut text = terminal::summary(&outcome.card) + "\n";
+    if outcome.spend.requests + outcome.spend.lost_requests > 0 {
+        text += &format!("Used: {}\n", terminal::spend_line(&outcome.spend));
+    }
+    let path = |name| printable(&outcome.folder.join(name).display().to_string()).into_owned();
+    text += &format!("Card: {} and .json\n", path(MARKDOWN_FILE));
+    if outcome.folder.join(PRIVATE_NOTES_FILE).exists() {
+        text += &format!(
+            "Not for publishing: {} tells of possible undisclosed defects\n",
+            path(PRIVATE_NOTES_FILE)
+        );
+    }
+    text
+}
