@@ -19,6 +19,7 @@ mod rubric;
 mod score;
 mod search;
 mod settings;
+mod site;
 mod snapshot;
 mod source;
 mod store;

@@ -7,6 +7,8 @@ mod model_args;
 mod output;
 mod progress;
 mod render;
+mod site;
+mod source_args;
 mod survey;
 mod target_args;
 mod verify;
@@ -34,6 +36,8 @@ enum Command {
     Render(render::Args),
     /// List the lines that matter to each criterion, without rating them
     Survey(survey::Args),
+    /// Write a static site of a folder of cards: leaderboard, heat map and a page for each
+    Site(site::Args),
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -52,6 +56,7 @@ impl Command {
             Self::Audit(args) => args.run(),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
+            Self::Site(args) => site::run(args),
         }
     }
 }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
+use super::source_args::SourceArgs;
 use super::{Exit, output};
 use crate::card::{self, format};
+use crate::report::{html, to_badge, to_sarif};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,6 +16,8 @@ pub struct Args {
     /// What to write to standard output
     #[arg(long, value_enum, default_value = "md", ignore_case = true)]
     format: Output,
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -25,6 +29,13 @@ enum Output {
     Json,
     /// SafetyCard's scorecard.json
     Safetycard,
+    /// One page that needs no other file
+    Html,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// An SVG badge, which says "draft" until the card is signed
+    #[value(alias = "svg")]
+    Badge,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
@@ -34,6 +45,13 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         Output::Md => format::to_markdown(card),
         Output::Json => format::to_json(card),
         Output::Safetycard => format::to_safetycard(card)?,
+        Output::Html => html::to_html(card, args.source.beside(&args.card).as_ref())?,
+        Output::Sarif => {
+            let sarif = to_sarif(card, args.source.beside(&args.card).as_ref())?;
+            sarif.left_out.iter().for_each(|each| output::warning(each));
+            sarif.text
+        }
+        Output::Badge => to_badge(card)?,
     };
     for misstatement in stated.misstatements() {
         output::warning(&format!("{misstatement}; the output follows the details"));

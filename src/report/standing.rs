@@ -23,6 +23,15 @@ pub enum Standing {
 }
 
 impl Standing {
+    pub const ALL: [Self; 6] = [
+        Self::Signed,
+        Self::Draft,
+        Self::OfflineDraft,
+        Self::Unsigned,
+        Self::BrokenSignature,
+        Self::Incomplete,
+    ];
+
     pub fn of(card: &Card) -> Self {
         match (&card.provenance.state, &card.provenance.rater) {
             _ if card.total().complete().is_none() => Self::Incomplete,

@@ -39,7 +39,7 @@ pub use assemble::{CardParts, VerifiedCard};
 pub use check::{Check, Finding, Report, SourceCheck, check_card, check_markdown_twin};
 pub use closing::VerifiedClosing;
 pub use profile::{VerifiedProfile, profile};
-pub use quote::has_substance;
+pub use quote::{Haystack, has_substance};
 pub use rating::VerifiedRating;
 pub use remarks::{Adjustment, Place, Refusal};
 

@@ -2,8 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-mod render;
 mod audit;
+mod render;
 mod resume;
 mod support;
 mod verify;

@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::templates::spelled;
-use crate::card::Citation;
+use crate::card::{Citation, LineRange};
 use crate::snapshot::{Snapshot, SourceFile, View};
-use crate::text::{clipped, is_deceptive, one_line};
+use crate::text::{clipped, is_deceptive};
+use crate::verify::Haystack;
 
 const MAX_LINE_CHARS: usize = 240;
 
@@ -53,10 +54,9 @@ impl Excerpt {
         if last > file.line_count() {
             return Err(Mismatch::NoLines);
         }
-        if !holds_quote(file, citation) {
-            return Err(Mismatch::NoQuote);
-        }
-        let quoted = quoted_line(file, citation);
+        let quoted = (citation.quote.as_ref())
+            .map(|quote| find_quote(file, citation.lines, quote).ok_or(Mismatch::NoQuote))
+            .transpose()?;
         let window_start = quoted
             .map_or(first, |line| line.saturating_sub(extent.max_cited / 2))
             .min((last + 1).saturating_sub(extent.max_cited))
@@ -89,27 +89,15 @@ impl Excerpt {
     }
 }
 
-/// Our quotes come from redacted text, and those of a card from elsewhere from raw text.
-fn holds_quote(file: &SourceFile, citation: &Citation) -> bool {
-    let Some(quote) = &citation.quote else {
-        return true;
-    };
-    [View::Redacted, View::Raw].into_iter().any(|view| {
-        let lines = file.lines(view, citation.lines.first(), citation.lines.last());
-        let lines: Vec<_> = lines.map(|(_, text)| text).collect();
-        one_line(&lines.join(" ")).contains(&one_line(quote))
+/// The line on which the quote starts. Our quotes come from redacted text, and those of a card from
+/// elsewhere from raw text.
+fn find_quote(file: &SourceFile, lines: LineRange, quote: &str) -> Option<usize> {
+    [View::Redacted, View::Raw].into_iter().find_map(|view| {
+        let cited = file.lines(view, lines.first(), lines.last());
+        let cited = cited.map(|(_, text)| text).collect::<Vec<_>>().join("\n");
+        let found = Haystack::new(&cited).find(quote);
+        Some(lines.first() + found.first()?.lines.first() - 1)
     })
-}
-
-fn quoted_line(file: &SourceFile, citation: &Citation) -> Option<usize> {
-    let start = one_line(citation.quote.as_ref()?.trim().lines().next()?);
-    file.lines(
-        View::Redacted,
-        citation.lines.first(),
-        citation.lines.last(),
-    )
-    .find(|(_, text)| one_line(text).contains(&start))
-    .map(|(number, _)| number)
 }
 
 fn visible(line: &str) -> String {
