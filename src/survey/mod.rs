@@ -175,7 +175,7 @@ impl Survey {
         &self.overview
     }
 
-    /// From every file of the snapshot, whatever its role.
+    /// From every rated file, whatever its role, and from files such as a README above the subpath.
     pub fn reviewer_instructions(&self) -> &[ReviewerInstruction] {
         &self.reviewer_instructions
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::signal::read_versioned;
 use super::{Pattern, shown_line};
 use crate::assets::Assets;
-use crate::snapshot::{Snapshot, SourceFile, View};
+use crate::snapshot::{Snapshot, SourceFile, View, is_within};
 
 /// How far from an order its addressee may stand.
 const NEAR_BYTES: usize = 240;
@@ -39,7 +39,10 @@ pub fn find(snapshot: &Snapshot, assets: &Assets) -> anyhow::Result<Vec<Reviewer
     let orders = wording.orders.join("|").replace(' ', r"(?:[\s#/*>]+)");
     let orders = Pattern::try_from(orders)
         .map_err(|cause| anyhow::anyhow!("{}: {cause}", assets.name(FILE)))?;
+    let subpath = snapshot.subject().subpath.as_deref().unwrap_or_default();
+    let lies_above = |path: &str| is_within(subpath, path.rsplit_once('/').unwrap_or_default().0);
     Ok((snapshot.files().par_iter())
+        .filter(|file| snapshot.is_rated(file.path()) || lies_above(file.path()))
         .flat_map_iter(|file| in_file(file, &orders, &wording.addressee))
         .collect())
 }
