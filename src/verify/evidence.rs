@@ -148,12 +148,7 @@ impl<'s> Checker<'s> {
     fn scope(&self, claim: &EvidenceClaim) -> Vec<String> {
         let named: Vec<String> = (claim.paths.iter().chain(&claim.file))
             .filter(|path| !path.trim().is_empty())
-            .map(|path| {
-                let readings = path::readings(self.snapshot, path);
-                (readings.into_iter())
-                    .find(|reading| path::exists(self.snapshot, reading))
-                    .unwrap_or_else(|| path.clone())
-            })
+            .map(|named| path::searched(self.snapshot, named))
             .collect();
         if named.is_empty() {
             self.rated_scope()

@@ -1,5 +1,7 @@
 //! Finding the file that a claim means, and saying what is there when it means none.
 
+use std::collections::BTreeSet;
+
 use super::remarks::some_of;
 use crate::search::tidy_path;
 use crate::snapshot::{Snapshot, SourceFile, is_within};
@@ -34,7 +36,33 @@ pub fn ending_in<'s>(snapshot: &'s Snapshot, suffix: &str) -> Vec<&'s SourceFile
     snapshot.files().iter().filter(ends_so).collect()
 }
 
-pub fn exists(snapshot: &Snapshot, path: &str) -> bool {
+/// The file or folder that a search's path means, as the search tool would read it: `.` is all
+/// that is rated, and a path's ending will do if it fits only one. Any other comes back as it is.
+pub fn searched(snapshot: &Snapshot, named: &str) -> String {
+    let mut readings = readings(snapshot, named);
+    readings.retain(|reading| reading != "." || snapshot.subject().subpath.is_none());
+    if let Some(path) = readings.into_iter().find(|path| exists(snapshot, path)) {
+        return path;
+    }
+    let ending = format!("/{}/", tidy_path(named));
+    let fitting: BTreeSet<String> = (snapshot.files().iter())
+        .filter_map(|file| {
+            Some(
+                format!("{}/", file.path())
+                    .split_once(&ending)?
+                    .0
+                    .to_owned()
+                    + &ending,
+            )
+        })
+        .collect();
+    match Vec::from_iter(fitting).as_slice() {
+        [only] => tidy_path(only),
+        _ => named.to_owned(),
+    }
+}
+
+fn exists(snapshot: &Snapshot, path: &str) -> bool {
     (snapshot.files().iter()).any(|file| is_within(file.path(), path))
 }
 

@@ -211,6 +211,16 @@ fn a_search_is_recorded_with_our_count() {
             format!("{ours} 'def ' in bot/web = 1"),
         ),
         (
+            Some("bot"),
+            json!({ "search": "pickle", "paths": ["."] }),
+            format!("{ours} 'pickle' in bot = 0"),
+        ),
+        (
+            None,
+            json!({ "search": "def ", "paths": ["web/"] }),
+            format!("{ours} 'def ' in bot/web = 1"),
+        ),
+        (
             Some("bot/web"),
             cite("util.py", "1", "def fetch"),
             "bot/web/util.py:1 `def fetch`".into(),
