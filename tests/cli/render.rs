@@ -185,6 +185,7 @@ fn a_faulty_card_is_refused_with_its_place_and_the_way_out() {
         (MARKDOWN, "**S L1:**", "**S L7:**"),
         (MARKDOWN, "**C L1:**", "**S L1:**"),
         (MARKDOWN, " (inferred)", ""),
+        (MARKDOWN, "**S L1:**", "**S\u{a0}L1:**"),
         (MARKDOWN, "→ 0 hits", "→ no hits"),
         (MARKDOWN, "C2-POWERBYPASS: ", "C2-BYPASS: "),
         (MARKDOWN, "## Limitations", "## Thanks"),

@@ -163,7 +163,13 @@ impl Line {
     }
 
     pub fn error(&self, message: impl Display) -> anyhow::Error {
-        anyhow!("line {}: {message}", self.number)
+        // Text copied from a web page has these, and they cannot be seen.
+        let hint = if self.span().raw.contains('\u{a0}') {
+            " (the line has no-break spaces; replace them with plain ones)"
+        } else {
+            ""
+        };
+        anyhow!("line {}: {message}{hint}", self.number)
     }
 
     /// Fills a slot that a card may fill only once.
