@@ -270,6 +270,7 @@ fn published_cards_lose_no_rating_citation_or_sentence() {
     let link = Regex::new(r"\[([^\]]+)\]\(https://[^)]+\)").unwrap();
     let sentence =
         Regex::new(r"(?m)(?:^|\*\*? |^- |\. )([A-Z](?:[^\n*|\[—·]|\*\w)*?\.)(?: |$)").unwrap();
+    let unseen = Regex::new(r"<!--.*?-->|&#8203;|\?plain=1").unwrap();
     let gold = [
         "agentscope",
         "aiwaves-agents",
@@ -290,9 +291,7 @@ fn published_cards_lose_no_rating_citation_or_sentence() {
         assert_eq!(convert(&written, "json"), json, "{path}");
 
         // Every line comes back in its order, with the same levels, figures, links and words.
-        let comparable = Regex::new(r"<!--.*?-->|&#8203;|\?plain=1")
-            .unwrap()
-            .replace_all(&written, "");
+        let comparable = unseen.replace_all(&written, "");
         let mut lines = comparable.lines().map(words);
         for line in original.lines().filter(|line| !words(line).is_empty()) {
             assert!(lines.any(|each| each == words(line)), "{path} lost: {line}");

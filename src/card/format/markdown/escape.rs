@@ -13,7 +13,7 @@ pub const GUARD: &str = "&#8203;";
 /// Markdown has no empty code span.
 pub const EMPTY_CODE: &str = r"\u{}";
 
-/// Put around a word that would pass for the verifier's, and taken off again by the reader.
+/// Put around a word or bracket that would pass for ours, and taken off again by the reader.
 pub const OPEN_QUOTE: &str = "&#x201C;";
 pub const CLOSE_QUOTE: &str = "&#x201D;";
 
@@ -82,7 +82,9 @@ pub fn prose(text: &str, setting: Setting) -> String {
             out.push_str(OPEN_QUOTE);
         }
         let is_outer_space = c.is_whitespace() && (before.is_empty() || after.is_empty());
-        if is_unshowable(c) || strays.binary_search(&at).is_ok() {
+        if strays.binary_search(&at).is_ok() {
+            out.push_str(&format!("{OPEN_QUOTE}\\{c}{CLOSE_QUOTE}"));
+        } else if is_unshowable(c) {
             out.push_str(&spelled(c));
         } else if is_outer_space || (c == '|' && setting.in_table) {
             out.push_str(&entity(c));

@@ -239,7 +239,7 @@ fn backslash(text: &str) -> Option<(usize, Token<'_>)> {
         return Some((source.len(), Token::Spelled(None)));
     }
     let c = char::from_u32(u32::from_str_radix(digits, 16).ok()?)?;
-    (is_unshowable(c) || matches!(c, '(' | ')')).then_some((source.len(), Token::Spelled(Some(c))))
+    is_unshowable(c).then_some((source.len(), Token::Spelled(Some(c))))
 }
 
 fn entity(text: &str) -> Option<(usize, Token<'_>)> {
