@@ -3,6 +3,7 @@
 mod audit;
 mod auditor_args;
 mod interrupt;
+mod doctor;
 mod model_args;
 mod output;
 mod progress;
@@ -38,6 +39,8 @@ enum Command {
     Survey(survey::Args),
     /// Write a static site of a folder of cards: leaderboard, heat map and a page for each
     Site(site::Args),
+    /// Show the model's settings, try one tool call, and say what to fix
+    Doctor(doctor::Args),
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -57,6 +60,7 @@ impl Command {
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
             Self::Site(args) => site::run(args),
+            Self::Doctor(args) => doctor::run(&args),
         }
     }
 }

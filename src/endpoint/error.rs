@@ -6,7 +6,8 @@ use std::time::Duration;
 /// A server that asks for a longer pause than this has in effect ended the quota.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ErrorKind {
     RateLimited,
     /// An overloaded or failing server, a lost connection or a garbled reply.

@@ -13,12 +13,15 @@ mod error;
 mod message;
 mod model;
 mod money;
+mod probe;
 mod refusal;
 mod repair;
 mod responses;
 mod retry;
 mod schema;
 mod secrets;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod usage;
 
@@ -28,5 +31,6 @@ pub use error::{EndpointError, ErrorKind};
 pub use message::{Finish, Message, Reply, Request, ToolCall, ToolSpec};
 pub use model::{Api, ModelSettings};
 pub use money::Usd;
+pub use probe::{Probe, Problem};
 pub use retry::RetryPolicy;
 pub use usage::{Prices, Usage};

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::redact::redact;
+use super::ModelSettings;
+use crate::redact::{protect, redact};
 use crate::text::{clipped, one_line, printable};
 
 const MASK: &str = "[REDACTED]";
@@ -16,6 +17,18 @@ const SHORTEST_IN_REPLIES: usize = 20;
 
 /// Longest first, so that a secret inside another cannot break up the longer one.
 pub(super) struct Secrets(Vec<SecretString>);
+
+impl ModelSettings {
+    /// Has our credentials masked everywhere else too, such as in a file of the audited folder.
+    pub fn protect_secrets(&self) {
+        let key = self.key.as_ref().map(|key| key.expose_secret().to_owned());
+        for secret in self.base_url.credentials().into_iter().chain(key) {
+            if secret.len() >= SHORTEST_IN_REPLIES {
+                protect(&secret);
+            }
+        }
+    }
+}
 
 impl Secrets {
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {

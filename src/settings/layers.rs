@@ -44,21 +44,22 @@ impl Layers<'_> {
 
     /// A key that the file gives for one server is never sent to another.
     pub fn api_key(&mut self, server: &BaseUrl) -> anyhow::Result<Option<SecretString>> {
-        let for_this_server = |key| {
-            let mut sections = self.sections().filter(|section| {
-                let url = section
-                    .get(Key::BaseUrl)
-                    .or(self.file.general.get(Key::BaseUrl));
-                url.is_none_or(|url| url.parse().is_ok_and(|url| server.is_same_server(&url)))
-            });
-            sections
-                .find_map(|section| section.get(key))
-                .map(str::to_owned)
-        };
-        let renamed = for_this_server(Key::ApiKeyEnv);
+        let section = self.sections().find(|section| {
+            let has_key = section
+                .get(Key::ApiKey)
+                .or(section.get(Key::ApiKeyEnv))
+                .is_some();
+            let url = section
+                .get(Key::BaseUrl)
+                .or(self.file.general.get(Key::BaseUrl));
+            has_key
+                && url.is_none_or(|url| url.parse().is_ok_and(|url| server.is_same_server(&url)))
+        });
+        let in_file = |key| Some(section?.get(key)?.to_owned());
+        let renamed = in_file(Key::ApiKeyEnv);
         let found = self
             .variable(renamed.clone().unwrap_or_else(|| Key::ApiKey.variable()))
-            .or_else(|| Some((for_this_server(Key::ApiKey)?, Source::File)));
+            .or_else(|| Some((in_file(Key::ApiKey)?, Source::File)));
         let Some((key, source)) = found else {
             if renamed.is_some() {
                 bail!(

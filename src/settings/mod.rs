@@ -6,6 +6,8 @@
 mod file;
 mod key;
 mod layers;
+#[cfg(test)]
+mod tests;
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -36,7 +38,8 @@ pub struct Resolved {
 pub fn resolve(flags: &[(Key, String)]) -> anyhow::Result<Option<Resolved>> {
     let file = file_path().map(|path| File::read(&path)).transpose()?;
     let environment = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
-    resolve_from(flags, &environment, &file.unwrap_or_default())
+    let resolved = resolve_from(flags, &environment, &file.unwrap_or_default())?;
+    Ok(resolved.inspect(|resolved| resolved.model.protect_secrets()))
 }
 
 fn resolve_from(

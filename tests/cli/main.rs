@@ -5,5 +5,7 @@
 mod audit;
 mod render;
 mod resume;
+mod doctor;
+mod providers;
 mod support;
 mod verify;
