@@ -3,9 +3,12 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod audit;
+mod publishing;
 mod render;
 mod resume;
 mod doctor;
 mod providers;
+mod site;
+mod site_in_browser;
 mod support;
 mod verify;

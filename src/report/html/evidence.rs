@@ -61,7 +61,12 @@ impl<'a> Exhibitor<'a> {
         Backed { part, exhibits }
     }
 
-    /// Unfolds the first citation, unless the page already shows those lines.
+    /// Readers jump to a criterion, so lines shown under an earlier one count as unseen.
+    pub fn start_criterion(&mut self) {
+        self.unfolded.clear();
+    }
+
+    /// Unfolds the first citation, unless this criterion already shows those lines.
     pub fn leading<T>(&mut self, part: &'a T, evidence: &'a [Evidence]) -> Backed<'a, T> {
         let mut backed = self.folded(part, evidence);
         if let Some(Exhibit::Cited {

@@ -137,6 +137,7 @@ fn criterion<'a>(
     rubric: &'a Rubric,
     exhibitor: &mut Exhibitor<'a>,
 ) -> CriterionPart<'a> {
+    exhibitor.start_criterion();
     let rating = card.ratings.get(&id);
     CriterionPart {
         question: rubric.criterion(id).question.as_str(),

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod browser;
+pub mod cards;
 pub mod git;
 pub mod model;
 pub mod server;
