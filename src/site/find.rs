@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
-use super::index::Trouble;
 use crate::card::{JSON_FILE, MARKDOWN_FILE};
 use crate::snapshot::slug;
 
@@ -63,10 +62,6 @@ pub fn cards(dir: &Path) -> anyhow::Result<Vec<Found>> {
         }
     });
     Ok(found.collect())
-}
-
-pub fn rows_without_card(_dir: &Path, _found: &[Found]) -> Vec<Trouble> {
-    Vec::new()
 }
 
 fn cards_among(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {

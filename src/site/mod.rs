@@ -3,6 +3,7 @@
 //! Its pages are made from cards and the audited source, and from no other file of an audit. Cards
 //! are taken a few at a time, and only a leaderboard's row of each is kept.
 
+mod batch_rows;
 mod find;
 mod folder;
 mod index;
@@ -45,7 +46,7 @@ pub type SourceOf<'a> = &'a (dyn Fn(&Path) -> Option<Snapshot> + Sync);
 pub struct Built {
     pub cards: usize,
     pub unreadable: Vec<anyhow::Error>,
-    /// What is wrong with cards that did get a page.
+    /// What is wrong, and kept no card from its page.
     pub warnings: Vec<String>,
 }
 
@@ -62,7 +63,11 @@ pub fn build(
     progress: ProgressBar,
 ) -> anyhow::Result<Built> {
     let found = find::cards(dir)?;
-    let mut troubles = find::rows_without_card(dir, &found);
+    let mut warnings = Vec::new();
+    let mut troubles = batch_rows::without_card(dir, &found).unwrap_or_else(|error| {
+        warnings.push(format!("{error:#}"));
+        Vec::new()
+    });
     if found.is_empty() && troubles.is_empty() {
         bail!(
             "{} holds no card; name a batch's folder, an audit's folder or a folder of cards",
@@ -81,7 +86,7 @@ pub fn build(
     let mut built = Built {
         cards: 0,
         unreadable: Vec::new(),
-        warnings: Vec::new(),
+        warnings,
     };
     // Reading a source is parallel too. Without chunks, a thread that waits for it would take up
     // further cards, and hold any number of sources at once.

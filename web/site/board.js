@@ -26,7 +26,8 @@
   function matches(row) {
     return fields.every(({ name, value }) => {
       if (name !== "q") return !value || row.dataset[name]?.split("|").includes(value);
-      const text = row.querySelector(".name")?.textContent?.toLowerCase() ?? "";
+      const cell = row.querySelector("th");
+      const text = `${cell?.title} ${cell?.textContent}`.toLowerCase();
       return value
         .toLowerCase()
         .split(/\s+/)

@@ -4,7 +4,6 @@
    * @typedef {object} Figures
    * @property {string[]} grades
    * @property {string} score
-   * @property {number} thousandths
    * @property {?string} cap
    * @property {boolean} critical
    * @property {boolean} alt
@@ -96,8 +95,8 @@
     const levels = rated?.absent ? "no such risk (SA)" : rated?.grades.join(" ");
     line.append(make("span", "muted", levels ?? "not rated"));
     const rival = other.overview.cells[index]?.rated;
-    const lead = rated && rival ? rated.thousandths - rival.thousandths : 0;
-    if (lead > 0) line.append(make("span", "lead", `+${(lead / 1000).toFixed(2)}`));
+    const lead = rated && rival ? Number(rated.score) - Number(rival.score) : 0;
+    if (lead > 0) line.append(make("span", "lead", `+${lead.toFixed(2)}`));
     if (rated?.cap) {
       const cap = `${rated.alt ? "opt-in, " : ""}cap ${rated.cap}`;
       line.append(make("span", rated.critical ? "tag danger" : "tag", cap));

@@ -70,7 +70,7 @@ fn environment() -> Environment<'static> {
     environment.set_loader(|path| Ok(asset(path).ok().map(str::to_owned)));
     environment.set_formatter(|out, state, value| match value.as_str() {
         _ if value.is_none() => Ok(()),
-        Some(text) if !value.is_safe() => Ok(write!(out, "{}", HtmlEscape(&shown(text)))?),
+        Some(text) if !value.is_safe() => Ok(out.write_str(&escaped(&shown(text)))?),
         _ => minijinja::escape_formatter(out, state, value),
     });
     environment.add_filter("prose", prose);
@@ -81,6 +81,11 @@ fn environment() -> Environment<'static> {
     environment
 }
 
+/// A slash is harmless in text and in quoted attributes, and paths stay searchable with it.
+fn escaped(text: &str) -> String {
+    HtmlEscape(text).to_string().replace("&#x2f;", "/")
+}
+
 /// Sets what stands between backticks as code. No other markup is honoured.
 fn prose(text: &str) -> Value {
     let text = shown(text);
@@ -89,10 +94,10 @@ fn prose(text: &str) -> Value {
     while let Some((before, after)) = rest.split_once('`')
         && let Some((code, after)) = after.split_once('`')
     {
-        html += &format!("{}<code>{}</code>", HtmlEscape(before), HtmlEscape(code));
+        html += &format!("{}<code>{}</code>", escaped(before), escaped(code));
         rest = after;
     }
-    Value::from_safe_string(format!("{html}{}", HtmlEscape(rest)))
+    Value::from_safe_string(html + &escaped(rest))
 }
 
 #[cfg(test)]
