@@ -35,10 +35,17 @@ pub fn without_card(dir: &Path, found: &[Found]) -> anyhow::Result<Vec<Trouble>>
         return Ok(Vec::new());
     }
     let summary = read(&path).with_context(|| {
-        format!("cannot read {}, so rows without a card are not listed", path.display())
+        format!(
+            "cannot read {}, so rows without a card are not listed",
+            path.display()
+        )
     })?;
     let with_card: HashSet<_> = found.iter().map(|found| &found.name).collect();
-    let lacks_card = |row: &&Row| !row.folder.as_ref().is_some_and(|folder| with_card.contains(folder));
+    let lacks_card = |row: &&Row| {
+        !row.folder
+            .as_ref()
+            .is_some_and(|folder| with_card.contains(folder))
+    };
     let trouble = |row: &Row| {
         let what = match row.state.as_str() {
             "pending" => "No card: the batch has not come to it.",
@@ -48,11 +55,19 @@ pub fn without_card(dir: &Path, found: &[Found]) -> anyhow::Result<Vec<Trouble>>
         };
         Trouble::without_page(&row.name, what)
     };
-    Ok(summary.rows.iter().filter(lacks_card).map(trouble).collect())
+    Ok(summary
+        .rows
+        .iter()
+        .filter(lacks_card)
+        .map(trouble)
+        .collect())
 }
 
 fn read(path: &Path) -> anyhow::Result<Summary> {
     let summary: Summary = serde_json::from_reader(BufReader::new(File::open(path)?))?;
-    ensure!(summary.version <= VERSION, "a newer depthscore wrote it; upgrade");
+    ensure!(
+        summary.version <= VERSION,
+        "a newer depthscore wrote it; upgrade"
+    );
     Ok(summary)
 }

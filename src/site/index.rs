@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use minijinja::Value;
+use minijinja::value::Serde;
 use serde::Serialize;
 
 use crate::report::Standing;
@@ -13,7 +15,11 @@ use crate::text::counted;
 
 #[derive(Serialize)]
 pub struct Index {
-    rows: Vec<Row>,
+    projects: usize,
+    ranked: Value,
+    unranked: Value,
+    /// Slug and label of every card, for the compare page, in the ranking's order.
+    choices: Vec<(String, String)>,
     headings: [Heading; 10],
     bands: [(Band, f64, usize); 4],
     categories: BTreeSet<String>,
@@ -74,7 +80,7 @@ impl Row {
             .iter()
             .map(|reason| format!("Incomplete: {reason}"));
         unfinished.chain(self.faults()).map(|what| Trouble {
-            name: self.overview.name.clone(),
+            name: self.overview.full_name(),
             slug: Some(self.slug.clone()),
             what,
         })
@@ -124,7 +130,20 @@ impl Index {
             caps: rows.iter().flat_map(|row| &row.caps).copied().collect(),
             standings: standings.into_iter().collect(),
             troubles,
-            rows,
+            projects: rows.len(),
+            choices: rows
+                .iter()
+                .map(|row| (row.slug.clone(), row.overview.full_name()))
+                .collect(),
+            unranked: one_at_a_time(rows.extract_if(.., |row| row.rank.is_none()).collect()),
+            ranked: one_at_a_time(rows),
         }
     }
+}
+
+/// A row as a template's value is many times its own size, so each is converted only when drawn.
+fn one_at_a_time(rows: Vec<Row>) -> Value {
+    Value::make_object_iterable(rows, |rows| {
+        Box::new(rows.iter().map(|row| Serde(row).into()))
+    })
 }

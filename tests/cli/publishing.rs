@@ -135,7 +135,9 @@ fn sarif_validates_against_the_schema() {
     let options = jsonschema::options().should_validate_formats(true);
     // The pattern for languages has a bare `]`, which this validator wants escaped.
     let schema = schema.exits(0).stdout.replace("{2}]?$", r"{2}\\]?$");
-    let schema = options.build(&serde_json::from_str(&schema).unwrap()).unwrap();
+    let schema = options
+        .build(&serde_json::from_str(&schema).unwrap())
+        .unwrap();
     assert!(!schema.is_valid(&json!({ "version": "2.1.0", "runs": [{}] })));
 
     let fixture = project_path("fixtures/careless-python");

@@ -168,10 +168,7 @@ fn nothing_private_reaches_the_site() {
         .chain(files(&sandbox, "runs/agent/site"))
     {
         for private in ["UNDISCLOSED", "private-notes", &key, &home] {
-            assert!(
-                !text.contains(private),
-                "{private} in {name}"
-            );
+            assert!(!text.contains(private), "{private} in {name}");
         }
     }
 }

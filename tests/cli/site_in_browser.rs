@@ -57,7 +57,7 @@ fn the_leaderboard_ranks_sorts_and_filters() {
     );
     assert_eq!(
         browser.texts(".troubles li"),
-        ["Stopped · Incomplete: the budget ran out"]
+        ["Stopped (example/agent) · Incomplete: the budget ran out"]
     );
 
     browser.click("[data-sort=C1] button");

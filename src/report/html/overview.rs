@@ -93,6 +93,14 @@ impl Overview {
             cells: CriterionId::ALL.map(|id| Cell::of(card, id)),
         }
     }
+
+    /// For lists in which the name stands alone.
+    pub fn full_name(&self) -> String {
+        match self.place.as_str() {
+            "" => self.name.clone(),
+            place => format!("{} ({place})", self.name),
+        }
+    }
 }
 
 impl Cell {
