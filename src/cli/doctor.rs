@@ -143,11 +143,12 @@ fn examine(model: &ModelSettings) -> anyhow::Result<Checkup> {
 fn table(Resolved { model, sources }: &Resolved) -> Vec<Setting> {
     let shown = |value: &dyn ToString| Some(value.to_string());
     let prices = model.prices.as_ref();
+    let exact = |price: Usd| format!("${}", String::from(price));
     let values = [
         (Key::Model, shown(&model.name)),
         (Key::BaseUrl, shown(&model.base_url)),
         (
-            Key::ApiKey,
+            Key::Credential,
             shown(&if model.key.is_some() { "set" } else { "none" }),
         ),
         (Key::Api, shown(&model.api)),
@@ -159,22 +160,16 @@ fn table(Resolved { model, sources }: &Resolved) -> Vec<Setting> {
             model.temperature.map(|value| value.to_string()),
         ),
         (Key::SafetyIdentifier, model.safety_identifier.clone()),
-        (
-            Key::InputPrice,
-            prices.map(|prices| prices.input.to_string()),
-        ),
+        (Key::InputPrice, prices.map(|prices| exact(prices.input))),
         (
             Key::CachedInputPrice,
-            prices.map(|prices| prices.cached_input.to_string()),
+            prices.map(|prices| exact(prices.cached_input)),
         ),
         (
             Key::CacheWritePrice,
-            prices.map(|prices| prices.cache_write.to_string()),
+            prices.map(|prices| exact(prices.cache_write)),
         ),
-        (
-            Key::OutputPrice,
-            prices.map(|prices| prices.output.to_string()),
-        ),
+        (Key::OutputPrice, prices.map(|prices| exact(prices.output))),
         (
             Key::Timeout,
             shown(&humantime::format_duration(model.timeout)),

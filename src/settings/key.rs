@@ -8,7 +8,8 @@ use std::fmt;
 pub enum Key {
     Model,
     BaseUrl,
-    ApiKey,
+    #[strum(to_string = "api_key")]
+    Credential,
     /// Names the variable that holds the key, in place of `OPENAI_API_KEY`.
     ApiKeyEnv,
     Api,
@@ -37,7 +38,7 @@ impl Key {
     pub(super) fn variable(self) -> String {
         match self {
             Self::BaseUrl => "OPENAI_BASE_URL".to_owned(),
-            Self::ApiKey => "OPENAI_API_KEY".to_owned(),
+            Self::Credential => "OPENAI_API_KEY".to_owned(),
             key => format!("DEPTHSCORE_{key}").to_uppercase(),
         }
     }

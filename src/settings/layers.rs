@@ -46,7 +46,7 @@ impl Layers<'_> {
     pub fn api_key(&mut self, server: &BaseUrl) -> anyhow::Result<Option<SecretString>> {
         let section = self.sections().find(|section| {
             let has_key = section
-                .get(Key::ApiKey)
+                .get(Key::Credential)
                 .or(section.get(Key::ApiKeyEnv))
                 .is_some();
             let url = section
@@ -58,8 +58,12 @@ impl Layers<'_> {
         let in_file = |key| Some(section?.get(key)?.to_owned());
         let renamed = in_file(Key::ApiKeyEnv);
         let found = self
-            .variable(renamed.clone().unwrap_or_else(|| Key::ApiKey.variable()))
-            .or_else(|| Some((in_file(Key::ApiKey)?, Source::File)));
+            .variable(
+                renamed
+                    .clone()
+                    .unwrap_or_else(|| Key::Credential.variable()),
+            )
+            .or_else(|| Some((in_file(Key::Credential)?, Source::File)));
         let Some((key, source)) = found else {
             if renamed.is_some() {
                 bail!(
@@ -72,7 +76,7 @@ impl Layers<'_> {
         if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
             bail!("the API key in {source} holds a space or an unusual character; copy it again");
         }
-        self.sources.push((Key::ApiKey, source));
+        self.sources.push((Key::Credential, source));
         Ok(Some(key.into()))
     }
 
