@@ -2,8 +2,8 @@
 
 mod audit;
 mod auditor_args;
-mod interrupt;
 mod doctor;
+mod interrupt;
 mod model_args;
 mod output;
 mod progress;
