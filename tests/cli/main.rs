@@ -3,16 +3,12 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod audit;
+mod doctor;
+mod providers;
 mod publishing;
 mod render;
 mod resume;
-mod doctor;
-mod providers;
 mod site;
 mod site_in_browser;
-mod doctor;
-mod providers;
-mod render;
-mod resume;
 mod support;
 mod verify;
