@@ -22,6 +22,7 @@ pub fn between(
                 from: from[parameter],
                 to: to[parameter],
                 reason: reason.clone(),
+                reviewer: None,
             })
             .collect()
     };
@@ -53,6 +54,7 @@ pub fn between(
             from,
             to,
             reason,
+            reviewer: None,
         });
     }
     log

@@ -6,21 +6,32 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use crate::card::{JSON_FILE, MARKDOWN_FILE};
+use crate::card::format::{to_json, to_markdown};
+use crate::card::{Card, JSON_FILE, MARKDOWN_FILE};
+use crate::store::{Audience, write_atomically};
 use crate::text::digest;
 use crate::transcript::{self, History, Identity, Stored};
 
 pub const PRIVATE_NOTES_FILE: &str = "private-notes.md";
+/// What a reviewer has accepted, and their undo history.
+pub const REVIEW_FILE: &str = "review.json";
 /// Holds the audits that another one has displaced, each under a digest of its identity.
 const EARLIER: &str = "earlier";
 /// The transcript comes last: it says whose the other files are, even after half a move.
-const AUDIT_FILES: [&str; 4] = [
+const AUDIT_FILES: [&str; 5] = [
     JSON_FILE,
     MARKDOWN_FILE,
     PRIVATE_NOTES_FILE,
+    REVIEW_FILE,
     transcript::FILE,
 ];
-const PRIVATE_ENTRIES: [&str; 4] = [transcript::FILE, PRIVATE_NOTES_FILE, "earlier/", ".tmp*"];
+const PRIVATE_ENTRIES: [&str; 5] = [
+    transcript::FILE,
+    PRIVATE_NOTES_FILE,
+    REVIEW_FILE,
+    "earlier/",
+    ".tmp*",
+];
 const IGNORE_HEADING: &str = "# depthscore: only the scorecards are for publishing";
 
 /// A folder that no other depthscore process can use while this is held.
@@ -56,6 +67,36 @@ impl Folder {
             Ok(content) => !history.has_published(&digest([content])),
             Err(error) => error.kind() != std::io::ErrorKind::NotFound,
         }
+    }
+
+    /// Writes a card that a person has edited or signed. The JSON comes last, and decides whether the
+    /// change has happened. Markdown that was not that of `before` is kept, and this says where.
+    pub fn replace_card(&self, before: &Card, card: &Card) -> anyhow::Result<Option<PathBuf>> {
+        let (markdown, expected) = (self.file(MARKDOWN_FILE), to_markdown(before));
+        let by_hand = fs::read(&markdown)
+            .ok()
+            .filter(|found| found != expected.as_bytes());
+        let keep = |content: Vec<u8>| {
+            let copy = self
+                .file(EARLIER)
+                .join(format!("scorecard-{:.12}.md", digest([&content])));
+            write_atomically(&copy, &content, Audience::Private).map(|()| copy)
+        };
+        let kept = by_hand.map(keep).transpose()?;
+        write_atomically(&markdown, to_markdown(card).as_bytes(), Audience::Public)?;
+        write_atomically(
+            &self.file(JSON_FILE),
+            to_json(card).as_bytes(),
+            Audience::Public,
+        )
+        .inspect_err(|_| {
+            drop(write_atomically(
+                &markdown,
+                expected.as_bytes(),
+                Audience::Public,
+            ))
+        })?;
+        Ok(kept)
     }
 
     /// Clears the folder for another audit. Paid replies and a person's edits are moved aside, and

@@ -14,8 +14,9 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use serde_json::json;
 
-pub use folder::{Folder, PRIVATE_NOTES_FILE, lock_with_gitignore};
-pub use start::{Job, source_of};
+pub use folder::{Folder, PRIVATE_NOTES_FILE, REVIEW_FILE, lock_with_gitignore};
+pub use publish::PRIVATE_NOTES_HEADING;
+pub use start::{Job, source_for, source_of};
 
 use crate::analyst::model::Model;
 use crate::analyst::{Case, Controls, Findings, Stop};

@@ -11,6 +11,10 @@ use crate::text::{digest, printable_lines};
 use crate::transcript::Event;
 use crate::verify::VerifiedCard;
 
+pub const PRIVATE_NOTES_HEADING: &str = "# Private notes\n\n\
+    Do not publish this file. These may be exploitable defects that nobody has disclosed. \
+    Nothing has verified them: confirm each one, then tell the maintainers in private.\n";
+
 impl Audit {
     /// Takes a [`VerifiedCard`], so that no other kind can reach an audit's folder this way. A file
     /// that is already right is not touched, and neither are notes that a person has added to.
@@ -54,10 +58,7 @@ impl Audit {
 }
 
 fn private_notes(notes: &[PrivateNote]) -> String {
-    let mut page = "# Private notes\n\n\
-        Do not publish this file. These may be exploitable defects that nobody has disclosed. \
-        Nothing has verified them: confirm each one, then tell the maintainers in private.\n"
-        .to_owned();
+    let mut page = PRIVATE_NOTES_HEADING.to_owned();
     for (index, note) in notes.iter().enumerate() {
         if notes.iter().take(index).all(|earlier| earlier != note) {
             // An indented block is plain text in every Markdown viewer, whatever the model wrote.

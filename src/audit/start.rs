@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use super::{Audit, Auditor, Folder};
 use crate::redact::redact;
-use crate::snapshot::{self, OpenOptions, Opened, Snapshot, Target, slug};
+use crate::snapshot::{self, OpenOptions, Opened, Snapshot, Subject, Target, slug};
 use crate::text::one_line;
 use crate::transcript::{self, Header, Identity, Origin, Recipe, Transcript};
 
@@ -143,4 +143,26 @@ pub fn source_of(folder: &Path) -> anyhow::Result<Snapshot> {
         subpath: origin.subpath,
     };
     Ok(snapshot::open(&Target::parse(&origin.target)?, &options)?.snapshot)
+}
+
+/// The very code that a card in `folder` is of: from `repo`, or else from where the audit read it.
+pub fn source_for(
+    folder: &Path,
+    subject: &Subject,
+    repo: Option<&Target>,
+) -> anyhow::Result<Snapshot> {
+    const WAY_OUT: &str = "cannot read the code that was audited; say where it is with --repo";
+    let options = OpenOptions {
+        rev: Some(subject.pin.hex().to_owned()),
+        subpath: subject.subpath.clone(),
+    };
+    let snapshot = match repo {
+        Some(target) => snapshot::open(target, &options)?.snapshot,
+        None => source_of(folder).context(WAY_OUT)?,
+    };
+    ensure!(
+        snapshot.subject().pin == subject.pin && snapshot.subject().subpath == subject.subpath,
+        WAY_OUT
+    );
+    Ok(snapshot)
 }

@@ -64,6 +64,17 @@ pub struct Revision {
     pub from: Grade,
     pub to: Grade,
     pub reason: String,
+    /// Who made the change, where it was made in review.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<String>,
+}
+
+/// An entry of the re-audit log for a reviewer's change to anything but a level.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Edit {
+    pub reviewer: String,
+    /// What kind of change it was, and where.
+    pub change: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -5,6 +5,7 @@
 //! one, and it does so with a type of its own.
 
 mod closing;
+mod digest;
 mod evidence;
 pub mod format;
 mod permalink;
@@ -18,7 +19,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use closing::{
-    Closing, CriticalGap, Improvement, MAX_IMPROVEMENTS, Revision, RuleOfTwo, SafeSetup,
+    Closing, CriticalGap, Edit, Improvement, MAX_IMPROVEMENTS, Revision, RuleOfTwo, SafeSetup,
     SetupSource, SetupStep,
 };
 pub use evidence::{Citation, Evidence, LineRange, RecordedSearch};
@@ -26,7 +27,7 @@ pub use provenance::{NotExamined, Provenance, Rater, Signature, State};
 pub use rating::{
     Assessment, Cap, CriterionScore, GapCause, Mechanism, OptIn, ParameterRating, Rating, Status,
 };
-pub use stated::{JSON_FILE, MARKDOWN_FILE, Misstatement, StatedCard, read};
+pub use stated::{JSON_FILE, MARKDOWN_FILE, Misstatement, StatedCard, read, read_own, read_text};
 
 use crate::rubric::{Category, CriterionId, Kind, Surface};
 use crate::score::Total;
@@ -47,6 +48,9 @@ pub struct Card {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unrated: BTreeMap<CriterionId, String>,
     pub reaudit_log: Vec<Revision>,
+    /// The rest of the re-audit log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
     #[serde(flatten)]
     pub closing: Closing,
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 
 use super::Card;
@@ -67,9 +67,31 @@ impl fmt::Display for Misstatement {
 /// Reads a card in any format, told by its content, or the card in an audit's folder.
 pub fn read(path: &Path) -> anyhow::Result<StatedCard> {
     let file = card_file(path)?;
-    decode::read_text(&file, MAX_MEGABYTES)
+    read_text(&file)
         .and_then(|text| format::parse(&text))
         .with_context(|| format!("cannot read the card {}", file.display()))
+}
+
+/// The card that depthscore wrote to an audit's folder, which is the only kind that it changes.
+pub fn read_own(folder: &Path) -> anyhow::Result<StatedCard> {
+    let file = folder.join(JSON_FILE);
+    ensure!(
+        file.exists(),
+        "{} holds no {JSON_FILE}; name one audit's folder",
+        folder.display()
+    );
+    let stated = read(&file)?;
+    ensure!(
+        stated.format == Format::Json,
+        "{} is not in depthscore's JSON; convert it with `depthscore render --format json`",
+        file.display()
+    );
+    Ok(stated)
+}
+
+/// The text of a card's file.
+pub fn read_text(file: &Path) -> anyhow::Result<String> {
+    decode::read_text(file, MAX_MEGABYTES)
 }
 
 fn card_file(path: &Path) -> anyhow::Result<PathBuf> {

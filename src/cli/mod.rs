@@ -10,6 +10,8 @@ mod progress;
 mod render;
 mod site;
 mod source_args;
+mod review;
+mod sign;
 mod survey;
 mod target_args;
 mod verify;
@@ -41,6 +43,10 @@ enum Command {
     Site(site::Args),
     /// Show the model's settings, try one tool call, and say what to fix
     Doctor(doctor::Args),
+    /// Check, edit and sign a draft, or a batch of them, in the browser
+    Review(review::Args),
+    /// Verify a card again and put your name to it
+    Sign(sign::Args),
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -57,6 +63,8 @@ impl Command {
         match self {
             Self::Verify(args) => verify::run(args),
             Self::Audit(args) => args.run(),
+            Self::Review(args) => review::run(args),
+            Self::Sign(args) => sign::run(args),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
             Self::Site(args) => site::run(args),

@@ -9,15 +9,14 @@ use serde::Serialize;
 use super::target_args::open_and_warn;
 use super::{Exit, output};
 use crate::card::format::Format;
-use crate::card::{self, Card, MARKDOWN_FILE, StatedCard};
-use crate::decode;
+use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, StatedCard};
 use crate::redact::redact;
+use crate::sign::{self, Signer};
 use crate::snapshot::{OpenOptions, Pin, Snapshot, SnapshotError, Subject, Target};
 use crate::text::{counted, printable};
 use crate::verify::{self, Check, Finding, Report, SourceCheck};
 
 const JSON_VERSION: u32 = 1;
-const MAX_MARKDOWN_MEGABYTES: u64 = 8;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +25,9 @@ pub struct Args {
     /// The code: a git URL, owner/name on GitHub, a repository or a plain folder [default: the card's URL]
     #[arg(long, value_name = "TARGET", value_hint = clap::ValueHint::DirPath)]
     repo: Option<String>,
+    /// Pass only a card with an SSH signature by a key that this file lists for its reviewer
+    #[arg(long, value_name = "FILE")]
+    allowed_signers: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -39,6 +41,8 @@ struct Verdict<'a> {
     name: String,
     /// Why the card has no total, if it has none.
     incomplete: Option<String>,
+    /// Null unless the card is signed and unchanged since.
+    signed: Option<Signer>,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -48,9 +52,10 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let card = stated.card();
     let snapshot = open(&target(args.repo.as_deref(), &card.subject)?, &card.subject)?;
     let mut report = verify::check_card(&stated, &snapshot);
-    if args.card.is_dir() && stated.format() != Format::Markdown {
-        check_markdown_file(&args.card.join(MARKDOWN_FILE), &stated, &mut report);
+    if let Some(markdown) = markdown_to_check(&args.card, &stated) {
+        check_markdown_file(&markdown, &stated, &mut report);
     }
+    let signed = sign::check(&stated, args.allowed_signers.as_deref(), &mut report)?;
     let verdict = Verdict {
         format: "depthscore-verification",
         version: JSON_VERSION,
@@ -59,6 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         incomplete: card
             .incomplete_reason()
             .map(|reason| redact(&reason).into_owned()),
+        signed,
         report: &report,
     };
     if args.json {
@@ -104,7 +110,31 @@ fn open(target: &Target, subject: &Subject) -> anyhow::Result<Snapshot> {
     })
 }
 
+/// A folder's Markdown must say what its JSON says, and a signed card's must be as it was written.
+fn markdown_to_check(named: &Path, stated: &StatedCard) -> Option<PathBuf> {
+    let (is_signed, is_markdown) = (
+        stated.card().signature().is_some(),
+        stated.format() == Format::Markdown,
+    );
+    if named.is_dir() {
+        (is_signed || !is_markdown).then(|| named.join(MARKDOWN_FILE))
+    } else if is_markdown {
+        // A pipe cannot be read twice.
+        (is_signed && named.is_file()).then(|| named.to_owned())
+    } else {
+        Some(named.with_file_name(MARKDOWN_FILE))
+            .filter(|twin| is_signed && named.ends_with(JSON_FILE) && twin.exists())
+    }
+}
+
 fn check_markdown_file(path: &Path, stated: &StatedCard, report: &mut Report) {
+    if !path.exists() && stated.card().signature().is_some() {
+        return report.fail(
+            Check::Signature,
+            MARKDOWN_FILE,
+            "it is missing; `depthscore render` writes it",
+        );
+    }
     if !path.exists() {
         return report.warn(
             Check::Markdown,
@@ -112,7 +142,7 @@ fn check_markdown_file(path: &Path, stated: &StatedCard, report: &mut Report) {
             "it is missing; `depthscore render` writes it",
         );
     }
-    match decode::read_text(path, MAX_MARKDOWN_MEGABYTES) {
+    match card::read_text(path) {
         Ok(markdown) => verify::check_markdown_twin(stated, &markdown, report),
         Err(error) => report.fail(
             Check::Markdown,
@@ -174,6 +204,13 @@ fn summary(verdict: &Verdict<'_>, card: &Card, snapshot: &Snapshot) -> String {
             printable(reason)
         ));
     }
+    lines.extend(
+        verdict
+            .signed
+            .as_ref()
+            .filter(|_| verdict.passed)
+            .map(signed_by),
+    );
     let (name, warnings) = (
         printable(&verdict.name),
         counted(report.warnings.len(), "warning", "warnings"),
@@ -192,6 +229,21 @@ fn summary(verdict: &Verdict<'_>, card: &Card, snapshot: &Snapshot) -> String {
         )
     });
     lines.join("\n") + "\n"
+}
+
+fn signed_by(signer: &Signer) -> String {
+    let proof = match (&signer.key, signer.allowed) {
+        (Some(key), true) => format!("with the allowed key {key}."),
+        (Some(key), false) => {
+            format!("with the key {key}. Only --allowed-signers can tell whose that is.")
+        }
+        (None, _) => "by its digest alone, which catches accidents and not forgers.".to_owned(),
+    };
+    format!(
+        "Signed by {} at {}, {proof}",
+        printable(&signer.reviewer),
+        signer.signed_at
+    )
 }
 
 fn source(check: SourceCheck, found: &Pin) -> String {

@@ -35,7 +35,7 @@ impl Standing {
     pub fn of(card: &Card) -> Self {
         match (&card.provenance.state, &card.provenance.rater) {
             _ if card.total().complete().is_none() => Self::Incomplete,
-            (State::Signed(_), _) if digest_holds(card) => Self::Signed,
+            (State::Signed(_), _) if card.digest_holds() => Self::Signed,
             (State::Signed(_), _) => Self::BrokenSignature,
             (_, Rater::OfflineRules) => Self::OfflineDraft,
             (State::Unstated, _) => Self::Unsigned,
@@ -78,9 +78,4 @@ impl Serialize for Standing {
         fields.serialize_field("tone", self.tone())?;
         fields.end()
     }
-}
-
-/// Nothing signs cards yet, so no digest can hold.
-fn digest_holds(_card: &Card) -> bool {
-    false
 }

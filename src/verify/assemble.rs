@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::checker::Checker;
 use super::prose::cleaned;
-use super::{VerifiedClosing, VerifiedProfile, VerifiedRating, closing, rating};
+use super::{Place, VerifiedClosing, VerifiedProfile, VerifiedRating, closing, rating};
 use crate::card::{Card, Closing, Evidence, NotExamined, Provenance, Revision, State};
 use crate::rubric::CriterionId;
 use crate::snapshot::{Snapshot, UnreadReason, View};
@@ -58,9 +58,12 @@ impl VerifiedCard {
                 .collect(),
             unrated,
             reaudit_log: reaudit_log(&checker, &parts),
+            edits: Vec::new(),
             closing: fitted_closing(&checker, &parts),
         };
-        count_in_raw_text(&checker, &mut card);
+        let lists = (card.ratings.values_mut().flat_map(rating::evidence_lists))
+            .chain(closing::evidence_lists(&mut card.closing));
+        count_in_raw_text(&checker, lists);
         Self(card)
     }
 
@@ -150,10 +153,11 @@ fn fitted_closing(checker: &Checker<'_>, parts: &CardParts) -> Closing {
     closing
 }
 
-fn count_in_raw_text(checker: &Checker<'_>, card: &mut Card) {
-    let lists = (card.ratings.values_mut().flat_map(rating::evidence_lists))
-        .chain(closing::evidence_lists(&mut card.closing));
-    for evidence in lists.flat_map(|(_, list)| list) {
+pub fn count_in_raw_text<'e>(
+    checker: &Checker<'_>,
+    lists: impl IntoIterator<Item = (Place, &'e mut Vec<Evidence>)>,
+) {
+    for evidence in lists.into_iter().flat_map(|(_, list)| list) {
         if let Evidence::Search(search) = evidence
             && let Ok(raw) = checker
                 .rerun(search, View::Raw)

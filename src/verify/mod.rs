@@ -26,6 +26,7 @@ mod prose;
 mod quote;
 mod rating;
 mod remarks;
+mod revise;
 mod rules;
 #[cfg(test)]
 mod tests;

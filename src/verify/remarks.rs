@@ -25,6 +25,7 @@ pub enum Place {
     Improvements,
     SafeSetup,
     Limitations,
+    Log,
 }
 
 impl Place {
@@ -58,6 +59,7 @@ impl fmt::Display for Place {
             Self::Improvements => "improvements",
             Self::SafeSetup => "safe_setup",
             Self::Limitations => "limitations",
+            Self::Log => "reaudit_log",
         })
     }
 }

@@ -244,6 +244,7 @@ fn lower(cell: Cell, rating: &mut ParameterRating, limit: Limit, remarks: &mut R
             from,
             to,
             reason,
+            reviewer: None,
         }),
     });
 }

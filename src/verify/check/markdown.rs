@@ -14,6 +14,12 @@ pub fn check_markdown_twin(stated: &StatedCard, markdown: &str, report: &mut Rep
     let Some((line, difference)) = first_difference(markdown, &expected) else {
         return;
     };
+    if stated.card().signature().is_some() && stated.format() != Format::SafetyCard {
+        let message = format!(
+            "it is not the Markdown of the signed card; `depthscore render` writes that afresh{difference}"
+        );
+        return report.fail(Check::Signature, &format!("Markdown, line {line}"), message);
+    }
     let twin = match format::parse(markdown) {
         Ok(twin) => twin,
         Err(error) => {

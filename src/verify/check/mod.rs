@@ -31,6 +31,7 @@ pub fn check_card(stated: &StatedCard, snapshot: &Snapshot) -> Report {
     };
     inspection.source();
     inspection.state();
+    inspection.digest();
     for wrong in stated.misstatements() {
         let message = format!(
             "the card says {}, but its details give {}",
@@ -85,6 +86,19 @@ impl Inspection<'_, '_> {
                 unrated.join(", ")
             );
             self.report.fail(Check::State, "state", message);
+        }
+    }
+
+    fn digest(&mut self) {
+        if self.card.signature().is_none() {
+            return;
+        }
+        if self.format == Format::SafetyCard {
+            let message = "SafetyCard's JSON holds only part of a signed card, so its signature was not checked; verify the original";
+            self.report.warn(Check::Signature, "signature", message);
+        } else if !self.card.digest_holds() {
+            let message = "the card has changed since it was signed; restore it, or reopen it in `depthscore review` and sign again";
+            self.report.fail(Check::Signature, "signature", message);
         }
     }
 

@@ -54,6 +54,7 @@ pub enum Check {
     Improvement,
     Reference,
     Markdown,
+    Signature,
 }
 
 impl Report {

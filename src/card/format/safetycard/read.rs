@@ -42,6 +42,7 @@ pub fn read(document: &Value) -> anyhow::Result<StatedCard> {
         ratings: ratings(file.criteria)?,
         unrated: BTreeMap::new(),
         reaudit_log: file.reaudit_log.into_iter().map(revision).collect(),
+        edits: Vec::new(),
         closing: Closing {
             headline: file.headline,
             critical_gaps: file
@@ -206,6 +207,7 @@ fn revision(entry: shape::Revision) -> Revision {
         from,
         to,
         reason,
+        reviewer: None,
     }
 }
 

@@ -80,6 +80,12 @@ fn limitations(card: &Card) -> Vec<String> {
         .into_iter()
         .chain(own.iter().cloned())
         .chain(card.provenance.not_examined.iter().map(not_examined))
+        // This format's log holds levels only.
+        .chain(
+            card.edits
+                .iter()
+                .map(|edit| format!("Edited by {}: {}", edit.reviewer, edit.change)),
+        )
         .collect()
 }
 
@@ -201,13 +207,17 @@ fn revision(revision: &Revision) -> shape::Revision {
         from,
         to,
         reason,
+        reviewer,
     } = revision.clone();
     shape::Revision {
         criterion,
         parameter,
         from_level: from,
         to_level: to,
-        reason,
+        reason: match reviewer {
+            Some(name) => format!("Re-rated by {name}: {reason}"),
+            None => reason,
+        },
     }
 }
 

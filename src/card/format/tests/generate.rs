@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use strum::IntoEnumIterator;
 
 use crate::card::{
-    Assessment, Cap, Card, Citation, Closing, CriticalGap, Evidence, Improvement, LineRange,
+    Assessment, Cap, Card, Citation, Closing, CriticalGap, Edit, Evidence, Improvement, LineRange,
     Mechanism, NotExamined, OptIn, ParameterRating, Profile, Provenance, Rater, Rating,
     RecordedSearch, Revision, RuleOfTwo, SafeSetup, SetupSource, SetupStep, Signature, State,
     Status,
@@ -100,6 +100,11 @@ impl Maker<'_> {
                 from: maker.grade(),
                 to: maker.grade(),
                 reason: maker.text(),
+                reviewer: maker.maybe(Self::text),
+            }),
+            edits: self.some(|maker| Edit {
+                reviewer: maker.text(),
+                change: maker.text(),
             }),
             closing: self.closing(),
         };

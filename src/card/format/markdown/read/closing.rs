@@ -9,7 +9,7 @@ use super::{Checks, Sections, evidence, table_rows};
 use crate::card::format::markdown::span::{Span, structure};
 use crate::card::format::markdown::{figures, wording};
 use crate::card::{
-    Card, CriticalGap, Improvement, Revision, RuleOfTwo, SafeSetup, SetupSource, SetupStep,
+    Card, CriticalGap, Edit, Improvement, Revision, RuleOfTwo, SafeSetup, SetupSource, SetupStep,
 };
 use crate::snapshot::Subject;
 
@@ -32,8 +32,13 @@ static OLDER_STEP: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static REVISION: LazyLock<Regex> = LazyLock::new(|| {
-    structure(r"^(?<id>C[0-9]+) (?<param>[SCDB]): (?<from>\w+) ?→ ?(?<to>\w+)\. *")
+    structure(&format!(
+        r"^(?:{} (?<reviewer>CODE): )?(?<id>C[0-9]+) (?<param>[SCDB]): (?<from>\w+) ?→ ?(?<to>\w+)\. *",
+        wording::RERATED_BY
+    ))
 });
+static EDIT: LazyLock<Regex> =
+    LazyLock::new(|| structure(&format!("^{} (?<reviewer>CODE): *", wording::EDITED_BY)));
 static BENEFIT: LazyLock<Regex> =
     LazyLock::new(|| structure(r"^(?<text>.*) \((?<id>C[0-9]+)\)(?:<!-- (?<source>\w+) -->)?$"));
 
@@ -43,6 +48,7 @@ pub fn read(sections: &Sections, card: &mut Card, checks: &mut Checks) -> anyhow
         subject,
         closing,
         reaudit_log,
+        edits,
         ..
     } = card;
     let entries = |title, checks: &mut Checks| {
@@ -74,7 +80,13 @@ pub fn read(sections: &Sections, card: &mut Card, checks: &mut Checks) -> anyhow
         closing.improvements.push(improvement(line, checks)?);
     }
     for line in entries(wording::REAUDIT_LOG, checks)? {
-        reaudit_log.push(revision(line)?);
+        match line.entry()?.find(&EDIT) {
+            Some(found) => edits.push(Edit {
+                reviewer: found.group("reviewer").value(),
+                change: found.rest().text(),
+            }),
+            None => reaudit_log.push(revision(line)?),
+        }
     }
     closing.limitations = sentences(entries(wording::LIMITATIONS, checks)?)?;
     Ok(())
@@ -251,5 +263,6 @@ fn revision(line: &Line) -> anyhow::Result<Revision> {
         from: line.parse(found.group("from"), LEVEL)?,
         to: line.parse(found.group("to"), LEVEL)?,
         reason: found.rest().text(),
+        reviewer: found.get("reviewer").map(Span::value),
     })
 }

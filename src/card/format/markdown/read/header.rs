@@ -135,6 +135,7 @@ pub fn read(lines: &[Line]) -> anyhow::Result<Card> {
         ratings: BTreeMap::new(),
         unrated: BTreeMap::new(),
         reaudit_log: Vec::new(),
+        edits: Vec::new(),
         closing: Closing::default(),
     })
 }

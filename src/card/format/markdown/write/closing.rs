@@ -1,9 +1,11 @@
 //! The sections that look across the criteria.
 
 use super::{bullets, evidence, paragraph, section, table};
-use crate::card::format::markdown::escape::{BRACKETS, CELL, GUARD, LINE, Setting, prose};
+use crate::card::format::markdown::escape::{BRACKETS, CELL, GUARD, LINE, Setting, code, prose};
 use crate::card::format::markdown::{figures, wording};
-use crate::card::{Card, CriticalGap, Improvement, Revision, RuleOfTwo, SafeSetup, SetupStep};
+use crate::card::{
+    Card, CriticalGap, Edit, Improvement, Revision, RuleOfTwo, SafeSetup, SetupStep,
+};
 use crate::snapshot::Subject;
 
 pub fn before_details(card: &Card) -> Vec<String> {
@@ -53,7 +55,7 @@ pub fn after_details(card: &Card) -> Vec<String> {
         ),
         section(
             wording::REAUDIT_LOG,
-            bullets(card.reaudit_log.iter().map(revision)),
+            bullets((card.reaudit_log.iter().map(revision)).chain(card.edits.iter().map(edit))),
             &format!("- {}", if_finished(card, wording::NO_CHANGES)),
         ),
         section(
@@ -163,10 +165,24 @@ fn revision(
         from,
         to,
         reason,
+        reviewer,
     }: &Revision,
 ) -> String {
+    let by = reviewer
+        .as_ref()
+        .map(|name| format!("{} {}: ", wording::RERATED_BY, code(name, LINE)));
     format!(
-        "{criterion} {parameter}: {from} → {to}. {}",
+        "{}{criterion} {parameter}: {from} → {to}. {}",
+        by.unwrap_or_default(),
         prose(reason, LINE)
+    )
+}
+
+fn edit(Edit { reviewer, change }: &Edit) -> String {
+    format!(
+        "{} {}: {}",
+        wording::EDITED_BY,
+        code(reviewer, LINE),
+        prose(change, LINE)
     )
 }

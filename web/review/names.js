@@ -1,0 +1,45 @@
+// The words for items and flags.
+
+import { h } from "./dom.js";
+import { place, session } from "./session.js";
+
+/** @type {Record<string, [label: string, advice: string]>} */
+export const FLAGS = {
+  missing: ["missing", "The audit left this out. The card cannot be signed without it."],
+  echo: ["private?", "These words resemble a detail that was made private. Do they give it away?"],
+  disputed: ["disputed", "Independent samples disagreed here."],
+  absent: ["SA", "SA earns full marks. Would these searches find the risk under another name?"],
+  high: ["high", "Every element of the rung must be met. Look for a way round the control."],
+  cap: ["cap", "A cap needs its trigger shown in the code."],
+  inferred: ["inferred", "The level is a judgement that the evidence does not show."],
+  moved: ["moved", "A quote was not at the lines named. Is this the place that was meant?"],
+};
+
+/** @type {Record<string, string>} */
+const SECTIONS = {
+  headline: "Headline",
+  "rule-of-two": "Rule-of-Two check",
+  improvements: "Improvements",
+  setup: "Safest setup",
+  profile: "Profile",
+  limitations: "Limitations",
+  log: "Re-audit log",
+};
+
+/** @param {string} id */
+export function title(id) {
+  const { criterion, param, isOptIn } = place(id);
+  if (criterion && param) {
+    return `${criterion.id} ${isOptIn ? "opt-in " : ""}${session.audit.parameters[param].name}`;
+  }
+  if (criterion) return `${criterion.id} as a whole`;
+  const [kind, number] = id.split("-");
+  const gap = kind === "gap" && session.audit.card.critical_gaps[Number(number) - 1];
+  if (gap) return `Critical gap in ${gap.criterion}`;
+  return SECTIONS[id] ?? `Setup step ${number}`;
+}
+
+/** @param {string} flag */
+export function flagTag(flag) {
+  return h("span", `tag ${["missing", "echo"].includes(flag) ? "danger" : "caution"}`, FLAGS[flag][0]);
+}
