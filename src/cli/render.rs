@@ -56,6 +56,11 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     for misstatement in stated.misstatements() {
         output::warning(&format!("{misstatement}; the output follows the details"));
     }
+    if card.signature().is_some() && !card.digest_holds() {
+        output::warning(
+            "the card has changed since it was signed, or is only part of a signed card; read it as a draft",
+        );
+    }
     output::result(&text)?;
     Ok(Exit::Done)
 }

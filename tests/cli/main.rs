@@ -10,5 +10,7 @@ mod render;
 mod resume;
 mod site;
 mod site_in_browser;
+mod review;
+mod sign;
 mod support;
 mod verify;

@@ -28,7 +28,8 @@ async function follow() {
     await load(audits.length === 1 ? audits[0].name : name, item);
     const { incomplete } = session.audit;
     if (incomplete) say([`The card is incomplete: ${incomplete}`], "caution");
-    else say(["Read the finding against its rung and its lines, then press a. Press ? for all keys."]);
+    else
+      say(["Read the finding against its rung and its lines, then press a. Press ? for all keys."]);
     return;
   }
   part("desk").hidden = true;

@@ -49,7 +49,11 @@ export function drawCode() {
 function present(view, heading, body) {
   Object.assign(pane, { view, selection: null });
   const keys = view === "evidence" ? ["t"] : [...(view === "calls" ? [] : ["c"]), "Escape"];
-  fill(part("code-head"), h("h2", "", heading), keys.map((key) => commandButton(key)));
+  fill(
+    part("code-head"),
+    h("h2", "", heading),
+    keys.map((key) => commandButton(key)),
+  );
   fill(part("code-body"), body).scrollTop = 0;
   part("code-body").className = view;
 }
@@ -70,7 +74,11 @@ async function showEvidence() {
   present("evidence", "Evidence", h("p", "muted waiting", "Reading the code…"));
   const shown = await evidenceOf(session.item);
   if (mine !== turn) return;
-  present("evidence", `Evidence (${evidence.length})`, evidence.map((piece, index) => figure(piece, shown[index], index)));
+  present(
+    "evidence",
+    `Evidence (${evidence.length})`,
+    evidence.map((piece, index) => figure(piece, shown[index], index)),
+  );
   stepPiece(0);
   const next = due().find((id) => id !== session.item && entry(id).evidence);
   if (next) evidenceOf(next);
@@ -83,11 +91,15 @@ async function showEvidence() {
 function context() {
   const { criterion } = place();
   const basis = session.audit.queue
-    .filter(({ id }) => (criterion ? place(id).criterion === criterion && place(id).param : /^C\d+$/.test(id)))
+    .filter(({ id }) =>
+      criterion ? place(id).criterion === criterion && place(id).param : /^C\d+$/.test(id),
+    )
     .toSorted((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }) * Number(!criterion));
   const paragraphs = basis.map(({ id, texts }) => {
     const { rated, criterion } = place(id);
-    const heading = rated ? `${title(id)}, ${rated.level}` : `${id} ${criterion?.title}, ${criterion?.score ?? "unrated"}`;
+    const heading = rated
+      ? `${title(id)}, ${rated.level}`
+      : `${id} ${criterion?.title}, ${criterion?.score ?? "unrated"}`;
     return h("div", "text small basis", h("h3", "", heading), h("p", "", texts[0]?.[1]));
   });
   return [criterion ? "Its findings" : "The ten criteria", paragraphs];
@@ -107,15 +119,29 @@ function figure(piece, shown, index) {
   const caption = h(
     "figcaption",
     "",
-    h("code", "source", isLines ? `${piece.file}:${piece.lines}` : `${piece.command} ${piece.scope.join(" ")}`),
+    h(
+      "code",
+      "source",
+      isLines ? `${piece.file}:${piece.lines}` : `${piece.command} ${piece.scope.join(" ")}`,
+    ),
     "within" in shown && shown.within && h("span", "muted", `in ${shown.within}`),
     "role" in shown && roleTag(shown.role),
     isLines && piece.moved_from && h("span", "tag caution", `moved from ${piece.moved_from}`),
-    h("span", "tools", isLines && [button("Open", "o", on("o")), button("Private", "P", on("P"))], button("Drop", "x", on("x"))),
+    h(
+      "span",
+      "tools",
+      isLines && [button("Open", "o", on("o")), button("Private", "P", on("P"))],
+      button("Drop", "x", on("x")),
+    ),
     piece.note && h("p", "note", piece.note),
   );
   if ("error" in shown) return h("figure", "", caption, h("p", "notice danger", shown.error));
-  return h("figure", "", caption, "lines" in shown ? excerpt(shown, isLines ? piece.file : "") : hitList(shown));
+  return h(
+    "figure",
+    "",
+    caption,
+    "lines" in shown ? excerpt(shown, isLines ? piece.file : "") : hitList(shown),
+  );
 }
 
 /** @param {string} role */
@@ -127,7 +153,8 @@ function roleTag(role) {
 export function stepPiece(by) {
   const figures = [...part("code-body").querySelectorAll("figure")];
   pane.piece = Math.max(0, Math.min(figures.length - 1, pane.piece + by));
-  for (const [index, each] of figures.entries()) each.classList.toggle("current", index === pane.piece);
+  for (const [index, each] of figures.entries())
+    each.classList.toggle("current", index === pane.piece);
   if (by) figures[pane.piece]?.scrollIntoView({ block: "nearest" });
 }
 
@@ -146,7 +173,8 @@ function excerpt(shown, file) {
     row.classList.toggle("cited", cited);
     row.classList.toggle("quoted", quoted);
     row.classList.toggle("comment", comments.has(number));
-    if (skipped_before) block.append(h("span", "skipped", `${counted(skipped_before, "more cited line")}`));
+    if (skipped_before)
+      block.append(h("span", "skipped", `${counted(skipped_before, "more cited line")}`));
     block.append(row);
     rows.push(row);
   }
@@ -166,7 +194,8 @@ function excerpt(shown, file) {
  * @param {number} cursor
  */
 function select(file, rows, anchor, cursor) {
-  for (const row of part("code-body").querySelectorAll(".selected")) row.classList.remove("selected");
+  for (const row of part("code-body").querySelectorAll(".selected"))
+    row.classList.remove("selected");
   pane.selection = { file, rows, anchor, cursor };
   for (const row of selectedRows()) row.classList.add("selected");
   if (pane.view === "evidence") {
@@ -195,15 +224,20 @@ export function pick() {
  * @param {boolean} isExtended
  */
 export function move(by, isExtended) {
-  const within = (/** @type {number} */ at, /** @type {unknown[]} */ all) => Math.max(0, Math.min(all.length - 1, at));
+  const within = (/** @type {number} */ at, /** @type {unknown[]} */ all) =>
+    Math.max(0, Math.min(all.length - 1, at));
   if (pane.view === "file" && pane.selection) {
     const { file, rows, anchor, cursor } = pane.selection;
     const next = within(cursor + by, rows);
     select(file, rows, isExtended ? anchor : next, next);
     return rows[next].scrollIntoView({ block: "nearest" });
   }
-  const stops = /** @type {HTMLElement[]} */ ([...part("code-body").querySelectorAll(".hit, summary")]);
-  stops[within(stops.indexOf(/** @type {HTMLElement} */ (document.activeElement)) + by, stops)]?.focus();
+  const stops = /** @type {HTMLElement[]} */ ([
+    ...part("code-body").querySelectorAll(".hit, summary"),
+  ]);
+  stops[
+    within(stops.indexOf(/** @type {HTMLElement} */ (document.activeElement)) + by, stops)
+  ]?.focus();
 }
 
 /** @param {string} path */
@@ -212,17 +246,32 @@ export async function openFile(path, lines = "1") {
   /** @type {Excerpt} */
   const shown = await lookup({ what: "file", path });
   if (mine !== turn) return;
-  const ranges = (entry().evidence ?? []).flatMap((each) => (each.type === "lines" && each.file === path ? [ends(each.lines)] : []));
-  for (const line of shown.lines) line.cited = ranges.some(([first, last]) => first <= line.number && line.number <= last);
+  const ranges = (entry().evidence ?? []).flatMap((each) =>
+    each.type === "lines" && each.file === path ? [ends(each.lines)] : [],
+  );
+  for (const line of shown.lines)
+    line.cited = ranges.some(([first, last]) => first <= line.number && line.number <= last);
   if (pane.view === "search") {
-    const [heading, body, focused] = [[...(part("code-head").firstChild?.childNodes ?? [])], [...part("code-body").children], document.activeElement];
+    const [heading, body, focused] = [
+      [...(part("code-head").firstChild?.childNodes ?? [])],
+      [...part("code-body").children],
+      document.activeElement,
+    ];
     goBack = () => {
       present("search", heading, body);
       if (focused instanceof HTMLElement) focused.focus();
     };
   }
   const block = excerpt(shown, path);
-  present("file", [h("code", "", path), roleTag(shown.role), h("span", "muted small", "↑ ↓ move, with Shift select")], block);
+  present(
+    "file",
+    [
+      h("code", "", path),
+      roleTag(shown.role),
+      h("span", "muted small", "↑ ↓ move, with Shift select"),
+    ],
+    block,
+  );
   const rows = /** @type {HTMLElement[]} */ ([...block.children]);
   const at = Math.max(0, Math.min(ends(lines)[0], rows.length) - 1);
   select(path, rows, at, at);
@@ -258,7 +307,11 @@ export async function search(text) {
  * @param {import("./dom.js").Child} label
  */
 function hit(file, line, label) {
-  return h("button", { className: "hit", onclick: () => attempt(() => openFile(file, line)) }, label);
+  return h(
+    "button",
+    { className: "hit", onclick: () => attempt(() => openFile(file, line)) },
+    label,
+  );
 }
 
 /** @param {Hits} hits */
@@ -268,7 +321,16 @@ function hitList({ count, searched, matches }) {
     matches[index - 1]?.file !== file && h("p", "hit-file", file, roleTag(role)),
     hit(file, String(number), [h("span", "muted", String(number)), text]),
   ]);
-  return h("div", "hits", h("p", "muted small count", `${counted(count, "matching line")} in ${counted(searched, "file")} searched${cut}.`), rows);
+  return h(
+    "div",
+    "hits",
+    h(
+      "p",
+      "muted small count",
+      `${counted(count, "matching line")} in ${counted(searched, "file")} searched${cut}.`,
+    ),
+    rows,
+  );
 }
 
 export async function showCalls() {
@@ -277,19 +339,32 @@ export async function showCalls() {
   /** @type {Call[]} */
   const calls = await lookup({ what: "calls", topic });
   if (mine !== turn) return;
-  const quotes = (entry().evidence ?? []).flatMap((each) => (each.type === "lines" && each.quote ? [each.quote] : []));
+  const quotes = (entry().evidence ?? []).flatMap((each) =>
+    each.type === "lines" && each.quote ? [each.quote] : [],
+  );
   const list = calls.map((call, index) => [
     calls[index - 1]?.conversation !== call.conversation && h("p", "hit-file", call.conversation),
     call.said && h("p", "small muted said", call.said),
     h(
       "details",
       "call",
-      h("summary", "", h("b", "", call.name), quotes.some((quote) => call.result?.includes(quote)) && h("span", "tag good", "saw the evidence"), call.arguments),
+      h(
+        "summary",
+        "",
+        h("b", "", call.name),
+        quotes.some((quote) => call.result?.includes(quote)) &&
+          h("span", "tag good", "saw the evidence"),
+        call.arguments,
+      ),
       h("pre", "muted", call.arguments),
       h("pre", "", call.result),
     ),
   ]);
-  const none = h("p", "muted waiting", "There are none: no model of ours rated this, or the transcript is gone.");
+  const none = h(
+    "p",
+    "muted waiting",
+    "There are none: no model of ours rated this, or the transcript is gone.",
+  );
   goBack = null;
   present("calls", `Tool calls for ${topic}`, calls.length ? list : none);
   move(1, false);

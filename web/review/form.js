@@ -18,10 +18,17 @@ export function ask(heading, content, verb = "", send = () => {}) {
   const refusals = h("div", { className: "refusals", role: "alert" });
   const submit = h("button", "primary", verb, h("kbd", "", "Enter"));
   const close = button(verb ? "Cancel" : "Close", "Esc", () => dialog.close());
-  const form = h("form", "", h("h2", "", heading), content, h("div", "foot", refusals, h("div", "actions", verb && submit, close)));
+  const form = h(
+    "form",
+    "",
+    h("h2", "", heading),
+    content,
+    h("div", "foot", refusals, h("div", "actions", verb && submit, close)),
+  );
   const dialog = h("dialog", { ariaLabel: heading, onclose: () => dialog.remove() }, form);
   form.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.isComposing || event.target instanceof HTMLButtonElement) return;
+    if (event.key !== "Enter" || event.isComposing || event.target instanceof HTMLButtonElement)
+      return;
     event.preventDefault();
     if (verb && !event.repeat) form.requestSubmit();
   };
@@ -38,7 +45,15 @@ export function ask(heading, content, verb = "", send = () => {}) {
         if (!(error instanceof Refusal)) throw error;
         // What was typed answers a card that is gone, so it stays only to be copied.
         submit.hidden = error.isStale;
-        fill(refusals, h("div", "notice danger", h("b", "", "Not saved."), error.reasons.map((reason) => h("p", "", reason))));
+        fill(
+          refusals,
+          h(
+            "div",
+            "notice danger",
+            h("b", "", "Not saved."),
+            error.reasons.map((reason) => h("p", "", reason)),
+          ),
+        );
       } finally {
         if (!submit.hidden) submit.ariaDisabled = null;
       }
@@ -47,7 +62,8 @@ export function ask(heading, content, verb = "", send = () => {}) {
   document.body.append(dialog);
   dialog.showModal();
   const field = document.activeElement;
-  if (field instanceof HTMLTextAreaElement) field.setSelectionRange(field.value.length, field.value.length);
+  if (field instanceof HTMLTextAreaElement)
+    field.setSelectionRange(field.value.length, field.value.length);
   return dialog;
 }
 
@@ -74,7 +90,9 @@ export function check(label, name, checked = false) {
  * @param {[value: string, text: string][]} options
  */
 export function choice(label, name, options, chosen = "") {
-  const list = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  const list = options.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
   return h("label", "field", h("span", "", label), h("select", { name }, list));
 }
 

@@ -41,5 +41,9 @@ export function title(id) {
 
 /** @param {string} flag */
 export function flagTag(flag) {
-  return h("span", `tag ${["missing", "echo"].includes(flag) ? "danger" : "caution"}`, FLAGS[flag][0]);
+  return h(
+    "span",
+    `tag ${["missing", "echo"].includes(flag) ? "danger" : "caution"}`,
+    FLAGS[flag][0],
+  );
 }

@@ -17,7 +17,11 @@ export function drawTop() {
     commandButton("b"),
     h("h1", "", summary.title),
     standing(summary),
-    h("span", "muted small origin", `${pin} · rated by ${rater.name ?? rater.type.replace("_", " ")}`),
+    h(
+      "span",
+      "muted small origin",
+      `${pin} · rated by ${rater.name ?? rater.type.replace("_", " ")}`,
+    ),
     h("span", { id: "score" }, h("b", "", summary.score), ` / 10 ${summary.band ?? ""}`),
     progress(summary),
     ["N", "u", "?", "F", "R", "S"].map((key) => commandButton(key)),
@@ -26,7 +30,11 @@ export function drawTop() {
 
 /** @param {Summary} summary */
 function standing({ standing }) {
-  return h("span", { className: `tag standing ${standing.tone}`, title: standing.meaning }, standing.label);
+  return h(
+    "span",
+    { className: `tag standing ${standing.tone}`, title: standing.meaning },
+    standing.label,
+  );
 }
 
 /** @param {Summary} summary */
@@ -78,7 +86,13 @@ function link(id, className, ...children) {
 function row(id) {
   const { rated } = place(id);
   const flags = entry(id).flags.filter((flag) => flag !== "high" && !(rated && flag === "absent"));
-  return link(id, "row", h("span", "name", title(id)), flags.slice(0, 1).map(flagTag), rated && chip(rated.level));
+  return link(
+    id,
+    "row",
+    h("span", "name", title(id)),
+    flags.slice(0, 1).map(flagTag),
+    rated && chip(rated.level),
+  );
 }
 
 /** @param {Criterion} criterion */
@@ -95,20 +109,40 @@ function gridRow({ id, title, score, opt_in_counts }) {
 
 export function drawBatch() {
   const { audits } = session.overview;
-  const isSigned = (/** @type {Summary | undefined} */ summary) => summary?.standing.label === "signed";
+  const isSigned = (/** @type {Summary | undefined} */ summary) =>
+    summary?.standing.label === "signed";
   const rows = audits
     .toSorted((a, b) => Number(isSigned(a.summary)) - Number(isSigned(b.summary)))
     .map(({ name, summary, error }) => {
       const cells = summary
-        ? [standing(summary), summary.score, String(summary.flagged), progress(summary)].map((cell) => h("td", "", cell))
+        ? [standing(summary), summary.score, String(summary.flagged), progress(summary)].map(
+            (cell) => h("td", "", cell),
+          )
         : h("td", { colSpan: 4 }, error);
-      return h("tr", "", h("th", "", h("a", { href: `#${encodeURIComponent(name)}` }, name)), cells);
+      return h(
+        "tr",
+        "",
+        h("th", "", h("a", { href: `#${encodeURIComponent(name)}` }, name)),
+        cells,
+      );
     });
   const signed = audits.filter((audit) => isSigned(audit.summary)).length;
   const columns = ["Audit", "State", "Score", "To look at closely", "Progress"];
   document.title = "depthscore review";
-  fill(part("top"), h("h1", "", "Review"), h("span", "muted", `${signed} of ${counted(audits.length, "card")} signed`));
-  const head = h("thead", "", h("tr", "", columns.map((name) => h("th", "", name))));
+  fill(
+    part("top"),
+    h("h1", "", "Review"),
+    h("span", "muted", `${signed} of ${counted(audits.length, "card")} signed`),
+  );
+  const head = h(
+    "thead",
+    "",
+    h(
+      "tr",
+      "",
+      columns.map((name) => h("th", "", name)),
+    ),
+  );
   fill(part("batch"), h("table", "", head, h("tbody", "", rows)));
   part("batch").querySelector("a")?.focus();
 }

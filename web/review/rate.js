@@ -17,13 +17,26 @@ export function rate() {
   const evidence = (/** @type {string} */ part) =>
     pieces.length
       ? pieces.map(({ label }, index) => check(h("code", "", label), `${part} evidence ${index}`))
-      : h("p", "muted small", "No evidence is gathered yet. Close this, and press c on lines or on a search. What you typed is kept.");
+      : h(
+          "p",
+          "muted small",
+          "No evidence is gathered yet. Close this, and press c on lines or on a search. What you typed is kept.",
+        );
   const parameters = PARAMS.map((param) =>
     h(
       "fieldset",
       "",
-      choice(session.audit.parameters[param].name, `${param} level`, LEVELS.map((level) => [level, `${level}: ${criterion.ladders[param][level]}`])),
-      h("div", "pair", field("Finding", `${param} finding`), field("Gap (empty: the next rung's words)", `${param} gap`)),
+      choice(
+        session.audit.parameters[param].name,
+        `${param} level`,
+        LEVELS.map((level) => [level, `${level}: ${criterion.ladders[param][level]}`]),
+      ),
+      h(
+        "div",
+        "pair",
+        field("Finding", `${param} finding`),
+        field("Gap (empty: the next rung's words)", `${param} gap`),
+      ),
       evidence(param),
       check("Inferred", `${param} inferred`),
     ),
@@ -39,21 +52,36 @@ export function rate() {
       h("fieldset", "as-absent", evidence("absent"), field("What any hits are", "hits")),
     ),
   ];
-  const dialog = ask(`Rate ${criterion.id} ${criterion.title}`, content, "Save", async ({ text, has }) => {
-    const chosen = (/** @type {string} */ part) => pieces.filter((_, index) => has(`${part} evidence ${index}`)).map(({ claim }) => claim);
-    const levels = PARAMS.map((param) => {
-      const level = text(`${param} level`);
-      const next = criterion.ladders[param][LEVELS[LEVELS.indexOf(level) + 1]];
-      const words = { finding: text(`${param} finding`), gap: text(`${param} gap`) || (next && `${next}.`) };
-      return [param, { level, ...words, evidence: chosen(param), inferred: has(`${param} inferred`) }];
-    });
-    const absent = chosen("absent").map((claim) => ({ note: text("hits"), ...claim }));
-    const claim = { summary: text("summary"), ...(has("absent") ? { absent: absent.length ? absent : [{}] } : Object.fromEntries(levels)) };
-    await save({ type: "rate", criterion: criterion.id, claim, reason: text("reason") });
-    drafts.delete(key);
-    session.gathered.delete(key);
-    session.draw();
-  });
+  const dialog = ask(
+    `Rate ${criterion.id} ${criterion.title}`,
+    content,
+    "Save",
+    async ({ text, has }) => {
+      const chosen = (/** @type {string} */ part) =>
+        pieces.filter((_, index) => has(`${part} evidence ${index}`)).map(({ claim }) => claim);
+      const levels = PARAMS.map((param) => {
+        const level = text(`${param} level`);
+        const next = criterion.ladders[param][LEVELS[LEVELS.indexOf(level) + 1]];
+        const words = {
+          finding: text(`${param} finding`),
+          gap: text(`${param} gap`) || (next && `${next}.`),
+        };
+        return [
+          param,
+          { level, ...words, evidence: chosen(param), inferred: has(`${param} inferred`) },
+        ];
+      });
+      const absent = chosen("absent").map((claim) => ({ note: text("hits"), ...claim }));
+      const claim = {
+        summary: text("summary"),
+        ...(has("absent") ? { absent: absent.length ? absent : [{}] } : Object.fromEntries(levels)),
+      };
+      await save({ type: "rate", criterion: criterion.id, claim, reason: text("reason") });
+      drafts.delete(key);
+      session.gathered.delete(key);
+      session.draw();
+    },
+  );
   for (const [name, value] of drafts.get(key) ?? []) {
     const input = control(dialog, name);
     if (input?.type === "checkbox") input.checked = true;
@@ -69,7 +97,10 @@ function claimOf(piece) {
     return { label: `${file}:${lines}`, claim: { file, lines, quote } };
   }
   if ("command" in piece) {
-    return { label: piece.command, claim: { search: piece.command, paths: piece.scope, note: piece.note } };
+    return {
+      label: piece.command,
+      claim: { search: piece.command, paths: piece.scope, note: piece.note },
+    };
   }
   const ignore_case = piece.search === piece.search.toLowerCase();
   return { label: piece.search, claim: { search: piece.search, ignore_case } };

@@ -118,7 +118,14 @@ export function place(id = session.item) {
   const rating = card.ratings[head];
   const mechanism = isOptIn ? rating?.opt_in : rating?.default;
   const criterion = criteria.find((each) => each.id === head);
-  return { criterion, param, isOptIn, rating, mechanism, rated: param && mechanism?.parameters[param] };
+  return {
+    criterion,
+    param,
+    isOptIn,
+    rating,
+    mechanism,
+    rated: param && mechanism?.parameters[param],
+  };
 }
 
 /**
