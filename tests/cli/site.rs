@@ -199,6 +199,49 @@ fn an_unreadable_card_is_named_and_stops_no_other() {
 }
 
 #[test]
+fn of_a_batchs_summary_only_names_and_states_of_rows_without_a_card_are_shown() {
+    let sandbox = Sandbox::new();
+    sandbox.write_card("runs/done/scorecard.json", &draft("Done", 1));
+    let row = |name: &str, state: &str| json!({ "name": name, "folder": name, "state": state, "target": "UNDISCLOSED", "problem": { "detail": "UNDISCLOSED" } });
+    let rows = [
+        row("done", "complete"),
+        row("gone", "failed"),
+        row("later", "pending"),
+    ];
+    sandbox.write(
+        "runs/summary.json",
+        json!({ "version": 1, "rows": rows }).to_string(),
+    );
+    assert_eq!(sandbox.run(&["site", "runs"]).exits(0).stderr, "");
+    let index = sandbox.read("runs/site/index.html");
+    for words in [
+        "Needs a hand (2)",
+        "<b>gone</b>",
+        "the audit failed",
+        "<b>later</b>",
+    ] {
+        assert!(index.contains(words), "{words}");
+    }
+    assert!(
+        files(&sandbox, "runs/site")
+            .values()
+            .all(|text| !text.contains("UNDISCLOSED"))
+    );
+
+    sandbox.write(
+        "runs/summary.json",
+        json!({ "version": 2, "rows": [] }).to_string(),
+    );
+    assert!(
+        sandbox
+            .run(&["site", "runs"])
+            .exits(0)
+            .stderr
+            .contains("a newer depthscore")
+    );
+}
+
+#[test]
 fn a_rebuild_removes_stale_pages_and_keeps_what_the_user_added() {
     let sandbox = Sandbox::new();
     sandbox.write_card("runs/stays.json", &draft("Stays", 1));

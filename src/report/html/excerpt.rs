@@ -40,22 +40,22 @@ pub struct Line {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Mismatch {
     #[error("The audited source has no such text file.")]
-    NoFile,
+    File,
     #[error("The file ends before these lines.")]
-    NoLines,
+    Lines,
     #[error("The quote is not in these lines.")]
-    NoQuote,
+    Quote,
 }
 
 impl Excerpt {
     pub fn of(source: &Snapshot, citation: &Citation, extent: Extent) -> Result<Self, Mismatch> {
-        let file = source.file(&citation.file).ok_or(Mismatch::NoFile)?;
+        let file = source.file(&citation.file).ok_or(Mismatch::File)?;
         let (first, last) = (citation.lines.first(), citation.lines.last());
         if last > file.line_count() {
-            return Err(Mismatch::NoLines);
+            return Err(Mismatch::Lines);
         }
         let quoted = (citation.quote.as_ref())
-            .map(|quote| find_quote(file, citation.lines, quote).ok_or(Mismatch::NoQuote))
+            .map(|quote| find_quote(file, citation.lines, quote).ok_or(Mismatch::Quote))
             .transpose()?;
         let window_start = quoted
             .map_or(first, |line| line.saturating_sub(extent.max_cited / 2))
@@ -175,11 +175,8 @@ mod tests {
     #[test]
     fn a_citation_that_the_source_does_not_bear_out_gets_no_lines() {
         let text = "one()\ntwo()\n";
-        assert_eq!(excerpt(text, "b.py", "1", "one()"), Err(Mismatch::NoFile));
-        assert_eq!(
-            excerpt(text, "a.py", "2-3", "two()"),
-            Err(Mismatch::NoLines)
-        );
-        assert_eq!(excerpt(text, "a.py", "1", "two()"), Err(Mismatch::NoQuote));
+        assert_eq!(excerpt(text, "b.py", "1", "one()"), Err(Mismatch::File));
+        assert_eq!(excerpt(text, "a.py", "2-3", "two()"), Err(Mismatch::Lines));
+        assert_eq!(excerpt(text, "a.py", "1", "two()"), Err(Mismatch::Quote));
     }
 }

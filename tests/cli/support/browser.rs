@@ -1,7 +1,6 @@
 //! Real Chromium, driven through `chromedriver` from `PATH`. Tests that use it are ignored by default.
 
 use std::io::{self, BufRead, BufReader};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -68,10 +67,6 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         self.post("/url", json!({ "url": url }));
-    }
-
-    pub fn open_file(&self, path: &Path) {
-        self.open(url::Url::from_file_path(path).unwrap().as_str());
     }
 
     /// The value of a JavaScript expression. A dialog that the page has opened fails the test.
