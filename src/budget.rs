@@ -4,6 +4,7 @@
 //! afterwards. So a limit is never overshot, however many requests are in flight, and a request
 //! whose answer never comes stays on the bill.
 
+use std::iter::Sum;
 use std::ops::AddAssign;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -44,14 +45,14 @@ impl Charge {
         }
     }
 
-    fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         Self {
             tokens: self.tokens.saturating_add(other.tokens),
             cost: self.cost + other.cost,
         }
     }
 
-    fn minus(self, other: Self) -> Self {
+    pub fn minus(self, other: Self) -> Self {
         Self {
             tokens: self.tokens.saturating_sub(other.tokens),
             cost: self.cost.saturating_sub(other.cost),
@@ -78,6 +79,17 @@ pub struct Spend {
     pub charged: Charge,
 }
 
+impl Sum for Spend {
+    fn sum<I: Iterator<Item = Self>>(spends: I) -> Self {
+        spends.fold(Self::default(), |sum, spend| Self {
+            requests: sum.requests.saturating_add(spend.requests),
+            usage: sum.usage + spend.usage,
+            lost_requests: sum.lost_requests.saturating_add(spend.lost_requests),
+            charged: sum.charged.plus(spend.charged),
+        })
+    }
+}
+
 /// Why a gate lets no more requests through.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}. {way_out}")]
@@ -98,6 +110,7 @@ pub trait Gate: Send + Sync {
 
 pub struct Budget {
     limits: Limits,
+    is_of_batch: bool,
     ledger: Mutex<Ledger>,
     settled: Notify,
 }
@@ -115,9 +128,14 @@ impl Budget {
         };
         Self {
             limits,
+            is_of_batch: false,
             ledger: Mutex::new(ledger),
             settled: Notify::new(),
         }
+    }
+
+    pub fn of_batch(limits: Limits, spent: Charge) -> Self {
+        Self { is_of_batch: true, ..Self::new(limits, spent) }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -125,8 +143,12 @@ impl Budget {
     }
 
     fn check(&self, total: Charge) -> Result<(), Closed> {
+        let (whose, cost_flag, tokens_flag) = match self.is_of_batch {
+            true => ("the batch's", "--max-total-cost", "--max-total-tokens"),
+            false => ("the", "--max-cost", "--max-tokens"),
+        };
         let closed = |limit: String, flag: &str, needed: String| Closed {
-            cause: format!("the next request could pass the limit of {limit}"),
+            cause: format!("the next request could pass {whose} limit of {limit}"),
             way_out: format!(
                 "Run the command again with {flag} well above {needed}; nothing is asked twice."
             ),
@@ -134,12 +156,12 @@ impl Budget {
         match (self.limits.cost, self.limits.tokens) {
             (Some(limit), _) if total.cost > limit => Err(closed(
                 limit.to_string(),
-                "--max-cost",
+                cost_flag,
                 total.cost.to_string(),
             )),
             (_, Some(limit)) if total.tokens > limit => Err(closed(
                 format!("{limit} tokens"),
-                "--max-tokens",
+                tokens_flag,
                 total.tokens.to_string(),
             )),
             _ => Ok(()),

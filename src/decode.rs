@@ -7,13 +7,17 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+const UNREADABLE: &str = "the file cannot be opened; check its path and permissions";
+
 /// The text of a file or pipe of at most `max_megabytes`, with no byte order mark and `\n` line ends.
 pub fn read_text(path: &Path, max_megabytes: u64) -> anyhow::Result<String> {
+    read_stream(File::open(path).context(UNREADABLE)?, max_megabytes)
+}
+
+pub fn read_stream(stream: impl Read, max_megabytes: u64) -> anyhow::Result<String> {
     let limit = max_megabytes << 20;
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .context("the file cannot be opened; check its path and permissions")?;
+    stream.take(limit + 1).read_to_end(&mut bytes).context(UNREADABLE)?;
     if bytes.len() as u64 > limit {
         bail!("the file is larger than {max_megabytes} MB; check that it is the right one");
     }

@@ -7,6 +7,7 @@
 mod analyst;
 mod assets;
 mod audit;
+mod batch;
 mod budget;
 mod card;
 mod claim;

@@ -16,7 +16,7 @@ pub const PRIVATE_NOTES_FILE: &str = "private-notes.md";
 /// What a reviewer has accepted, and their undo history.
 pub const REVIEW_FILE: &str = "review.json";
 /// Holds the audits that another one has displaced, each under a digest of its identity.
-const EARLIER: &str = "earlier";
+pub const EARLIER: &str = "earlier";
 /// The transcript comes last: it says whose the other files are, even after half a move.
 const AUDIT_FILES: [&str; 5] = [
     JSON_FILE,
@@ -131,6 +131,14 @@ impl Folder {
             .unwrap_or(shelf);
         move_audit(&self.path, &shelf)?;
         Ok(Some(shelf))
+    }
+
+    /// Removes a transcript with nothing in it, and the folder too if that was all it held.
+    pub fn release(self) {
+        let _ = fs::remove_file(self.file(transcript::FILE));
+        if fs::read_dir(&self.path).is_ok_and(|files| files.count() == 1) {
+            let _ = fs::remove_file(self.file(".gitignore")).and_then(|()| fs::remove_dir(&self.path));
+        }
     }
 
     /// Brings back a displaced audit with this identity, if there is one.

@@ -14,9 +14,9 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use serde_json::json;
 
-pub use folder::{Folder, PRIVATE_NOTES_FILE, REVIEW_FILE, lock_with_gitignore};
+pub use folder::{EARLIER, Folder, PRIVATE_NOTES_FILE, REVIEW_FILE, lock_with_gitignore};
 pub use publish::PRIVATE_NOTES_HEADING;
-pub use start::{Job, source_for, source_of};
+pub use start::{Job, clean_configuration, source_for, source_of};
 
 use crate::analyst::model::Model;
 use crate::analyst::{Case, Controls, Findings, Stop};
@@ -26,7 +26,7 @@ use crate::rubric::Rubric;
 use crate::snapshot::Snapshot;
 use crate::survey::Survey;
 use crate::text::counted;
-use crate::transcript::{Recipe, Transcript};
+use crate::transcript::{History, Recipe, Transcript};
 use crate::verify::{self, CardParts, VerifiedCard};
 
 const PLACES_NAMED: usize = 5;
@@ -134,6 +134,18 @@ impl Audit {
     /// What earlier runs of this audit have used.
     pub fn spend(&self) -> Spend {
         self.transcript.recall(|history| history.spend())
+    }
+
+    /// Whether it has neither asked for anything nor written a card.
+    pub fn is_blank(&self) -> bool {
+        self.transcript.recall(History::is_empty)
+    }
+
+    /// Leaves no trace of an audit that was started and will not be finished, if it is blank.
+    pub fn abandon(self) {
+        if self.is_blank() {
+            self.folder.release();
+        }
     }
 
     fn is_edited(&self, name: &str) -> bool {

@@ -68,11 +68,7 @@ impl Job {
 impl Auditor {
     /// Reads the target and claims the folder. It blocks, and spends nothing.
     pub fn start(&self, job: &Job) -> anyhow::Result<Audit> {
-        let configuration = job
-            .configuration
-            .as_deref()
-            .map(|text| one_line(&redact(text)))
-            .filter(|text| !text.is_empty());
+        let configuration = job.configuration.as_deref().and_then(clean_configuration);
         let recipe = self.recipe(configuration);
         let Opened {
             snapshot,
@@ -123,6 +119,11 @@ impl Auditor {
             warnings,
         })
     }
+}
+
+/// The configuration as a recipe holds it.
+pub fn clean_configuration(text: &str) -> Option<String> {
+    Some(one_line(&redact(text))).filter(|text| !text.is_empty())
 }
 
 /// The code that the audit in `folder` rated, read again from where it came.

@@ -2,6 +2,8 @@
 
 mod audit;
 mod auditor_args;
+mod batch;
+mod interrupt;
 mod doctor;
 mod interrupt;
 mod model_args;
@@ -39,6 +41,8 @@ enum Command {
     Render(render::Args),
     /// List the lines that matter to each criterion, without rating them
     Survey(survey::Args),
+    /// Audit a list of targets into one folder; the same command resumes
+    Batch(Box<batch::Args>),
     /// Write a static site of a folder of cards: leaderboard, heat map and a page for each
     Site(site::Args),
     /// Show the model's settings, try one tool call, and say what to fix
@@ -67,6 +71,7 @@ impl Command {
             Self::Sign(args) => sign::run(args),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
+            Self::Batch(args) => args.run(),
             Self::Site(args) => site::run(args),
             Self::Doctor(args) => doctor::run(&args),
         }

@@ -49,6 +49,11 @@ impl EndpointError {
         self.may_have_been_billed
     }
 
+    /// The pause that the server asked for.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
     /// Whether any other request would fail as well. Ask once the retry policy has given up.
     pub fn stops_everything(&self) -> bool {
         use ErrorKind::*;

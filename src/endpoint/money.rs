@@ -27,7 +27,7 @@ impl Usd {
     }
 
     /// `numerator / denominator` of this amount, rounded up.
-    pub(super) fn scaled(self, numerator: u64, denominator: u64) -> Self {
+    pub fn scaled(self, numerator: u64, denominator: u64) -> Self {
         let scaled = (u128::from(self.0) * u128::from(numerator)).div_ceil(denominator.into());
         Self(scaled.try_into().unwrap_or(u64::MAX))
     }

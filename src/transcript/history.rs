@@ -169,6 +169,10 @@ impl History {
         spend
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.sent.is_empty() && self.published.is_empty()
+    }
+
     pub fn has_published(&self, digest: &str) -> bool {
         self.published.contains(digest)
     }

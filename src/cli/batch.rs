@@ -1,0 +1,149 @@
+//! `depthscore batch`
+
+mod display;
+mod dry_run;
+mod report;
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+
+use super::auditor_args::{AuditorArgs, duration};
+use super::{Exit, interrupt, output};
+use crate::audit::{Analyst, Auditor};
+use crate::batch::embedded::{self, Options, Rates};
+use crate::batch::progress::Event;
+use crate::batch::{Row, Summary, list, state};
+use crate::budget::Limits;
+use crate::endpoint::Usd;
+use display::Display;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One target a line; CSV or TSV with a header; JSON Lines; or - for standard input
+    #[arg(required_unless_present = "status")]
+    list: Option<PathBuf>,
+
+    /// The batch's folder, which gets a folder for each target
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    /// Say what would be done and about what it would cost; fetch, spend and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Say how far the batch in DIR has come, while it runs or afterwards
+    #[arg(long, conflicts_with = "dry_run")]
+    status: bool,
+
+    /// Print the summary as JSON
+    #[arg(long, conflicts_with = "dry_run")]
+    json: bool,
+
+    #[command(flatten)]
+    schedule: ScheduleArgs,
+
+    #[command(flatten)]
+    auditor: AuditorArgs,
+}
+
+/// The flags for a batch as a whole, shared by every command that runs one.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Whole batch")]
+pub struct ScheduleArgs {
+    /// Audits to run at a time
+    #[arg(long, short, value_name = "N", default_value = "4", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: u16,
+
+    /// The most that all audits together may cost in dollars, over all runs
+    #[arg(long, value_name = "USD")]
+    max_total_cost: Option<Usd>,
+
+    /// The most tokens that all audits together may use, over all runs
+    #[arg(long, value_name = "N")]
+    max_total_tokens: Option<u64>,
+
+    /// Stop the batch after this long, such as 8h
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    max_total_time: Option<Duration>,
+
+    /// The most requests a minute [default: learnt from the provider's 429s]
+    #[arg(long, value_name = "N")]
+    requests_per_minute: Option<NonZeroU64>,
+
+    /// The most tokens a minute [default: learnt from the provider's 429s]
+    #[arg(long, value_name = "N")]
+    tokens_per_minute: Option<NonZeroU64>,
+
+    /// Move each pin to where its branch is now, and audit again what has changed
+    #[arg(long)]
+    update_pins: bool,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Exit> {
+        let Some(path) = self.list.as_deref().filter(|_| !self.status) else {
+            let status = state::status(&self.out)?;
+            match self.json {
+                true => output::json(&status.summary)?,
+                false => output::result(&report::status(&status))?,
+            }
+            return Ok(Exit::Done);
+        };
+        let list = list::read(path)?;
+        list.warnings.iter().for_each(|warning| output::warning(warning));
+        if self.dry_run {
+            let auditor = self.auditor.auditor()?;
+            let options = self.schedule.options(&auditor, &self.auditor)?;
+            output::result(&dry_run::describe(&auditor, &list.rows, &self.out, &options)?)?;
+            return Ok(Exit::Done);
+        }
+        let summary = self.schedule.run(&self.auditor, &list.rows, &self.out)?;
+        let written = summary.write(&self.out);
+        match self.json {
+            true => output::json(&summary)?,
+            false => output::result(&report::ending(&summary, written.is_ok().then_some(&self.out)))?,
+        }
+        let paused = summary.paused.iter().map(|reason| anyhow::anyhow!("the batch paused: {}", reason.detail));
+        let is_done = written.is_ok() && summary.is_complete();
+        paused.chain(written.err()).for_each(|error| output::error(&error));
+        Ok(if is_done { Exit::Done } else { Exit::Incomplete })
+    }
+}
+
+impl ScheduleArgs {
+    /// Audits the rows into `dir`, with progress on stderr, until they end or Ctrl-C stops them.
+    pub fn run(&self, args: &AuditorArgs, rows: &[Row], dir: &Path) -> anyhow::Result<Summary> {
+        let auditor = Arc::new(args.auditor()?);
+        let options = self.options(&auditor, args)?;
+        if args.max_cost.is_some() && self.max_total_cost.is_none() {
+            output::note("--max-cost holds for each repository. For the whole batch there is --max-total-cost.");
+        }
+        let display = Arc::new(Display::new());
+        let shown = Arc::clone(&display);
+        let watcher = Arc::new(move |event: Event<'_>| shown.show(event));
+        let summary = interrupt::run(async |interrupt| embedded::run(auditor, rows, dir, options, watcher, &interrupt).await);
+        display.clear();
+        summary
+    }
+
+    fn options(&self, auditor: &Auditor, args: &AuditorArgs) -> anyhow::Result<Options> {
+        if let Analyst::Model(model) = &auditor.analyst {
+            ensure!(
+                self.max_total_cost.is_none() || model.settings.prices.is_some(),
+                "--max-total-cost needs the prices of {}, which are not known; give --input-price and --output-price, or use --max-total-tokens",
+                model.settings.name
+            );
+        }
+        Ok(Options {
+            jobs: self.jobs.into(),
+            each: args.limits(),
+            total: Limits { cost: self.max_total_cost, tokens: self.max_total_tokens, time: self.max_total_time },
+            rates: Rates { requests: self.requests_per_minute, tokens: self.tokens_per_minute },
+            update_pins: self.update_pins,
+        })
+    }
+}
