@@ -20,7 +20,7 @@ mod walk;
 
 pub use error::SnapshotError;
 pub use file::{SourceFile, View};
-pub use open::{OpenOptions, Opened, open, resolve};
+pub use open::{OpenOptions, Opened, clean_subpath, open, resolve};
 pub use subject::{Pin, Subject, slug};
 pub use target::Target;
 

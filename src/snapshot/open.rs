@@ -212,7 +212,7 @@ fn read_folder(
 }
 
 /// Takes `./a/b/` and `a\b` alike. The top of the target is `None`.
-pub(super) fn clean_subpath(subpath: &str) -> Result<Option<String>, SnapshotError> {
+pub fn clean_subpath(subpath: &str) -> Result<Option<String>, SnapshotError> {
     let names: Vec<_> = subpath
         .trim()
         .split(['/', '\\'])

@@ -3,6 +3,11 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod audit;
+mod batch;
+mod batch_crashes;
+mod batch_limits;
+mod render;
+mod resume;
 mod doctor;
 mod providers;
 mod publishing;
