@@ -135,7 +135,10 @@ impl Budget {
     }
 
     pub fn of_batch(limits: Limits, spent: Charge) -> Self {
-        Self { is_of_batch: true, ..Self::new(limits, spent) }
+        Self {
+            is_of_batch: true,
+            ..Self::new(limits, spent)
+        }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -154,11 +157,9 @@ impl Budget {
             ),
         };
         match (self.limits.cost, self.limits.tokens) {
-            (Some(limit), _) if total.cost > limit => Err(closed(
-                limit.to_string(),
-                cost_flag,
-                total.cost.to_string(),
-            )),
+            (Some(limit), _) if total.cost > limit => {
+                Err(closed(limit.to_string(), cost_flag, total.cost.to_string()))
+            }
             (_, Some(limit)) if total.tokens > limit => Err(closed(
                 format!("{limit} tokens"),
                 tokens_flag,

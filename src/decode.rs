@@ -17,7 +17,10 @@ pub fn read_text(path: &Path, max_megabytes: u64) -> anyhow::Result<String> {
 pub fn read_stream(stream: impl Read, max_megabytes: u64) -> anyhow::Result<String> {
     let limit = max_megabytes << 20;
     let mut bytes = Vec::new();
-    stream.take(limit + 1).read_to_end(&mut bytes).context(UNREADABLE)?;
+    stream
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .context(UNREADABLE)?;
     if bytes.len() as u64 > limit {
         bail!("the file is larger than {max_megabytes} MB; check that it is the right one");
     }

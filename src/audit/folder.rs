@@ -137,7 +137,8 @@ impl Folder {
     pub fn release(self) {
         let _ = fs::remove_file(self.file(transcript::FILE));
         if fs::read_dir(&self.path).is_ok_and(|files| files.count() == 1) {
-            let _ = fs::remove_file(self.file(".gitignore")).and_then(|()| fs::remove_dir(&self.path));
+            let _ =
+                fs::remove_file(self.file(".gitignore")).and_then(|()| fs::remove_dir(&self.path));
         }
     }
 
@@ -180,7 +181,7 @@ fn move_audit(from: &Path, to: &Path) -> anyhow::Result<()> {
 pub fn lock_with_gitignore(folder: &Path, private: &[&str]) -> anyhow::Result<File> {
     let cannot_write = || {
         format!(
-            "cannot write to the folder {}; name another with --out",
+            "cannot write to the folder {}; check its permissions and free space, or name another with --out",
             folder.display()
         )
     };

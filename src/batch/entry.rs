@@ -35,12 +35,18 @@ pub fn check(rows: &[Row]) -> Vec<Checked> {
     let mut seen = HashMap::new();
     for row in rows {
         match Entry::of(row) {
-            Err(fault) => checked.push(Checked { entry: None, report: unusable(row, &fault) }),
+            Err(fault) => checked.push(Checked {
+                entry: None,
+                report: unusable(row, &fault),
+            }),
             Ok(entry) => {
                 let index = *seen.entry(entry.key.clone()).or_insert(checked.len());
                 match checked.get_mut(index) {
                     Some(first) => first.report.lines.push(row.line),
-                    None => checked.push(Checked { report: entry.report(row.line), entry: Some(entry) }),
+                    None => checked.push(Checked {
+                        report: entry.report(row.line),
+                        entry: Some(entry),
+                    }),
                 }
             }
         }
@@ -55,10 +61,27 @@ impl Entry {
         }
         let target = Target::parse(&row.target)?;
         let rev = row.rev.clone().filter(|rev| rev != "HEAD");
-        let subpath = row.subpath.as_deref().map(clean_subpath).transpose()?.flatten();
+        let subpath = row
+            .subpath
+            .as_deref()
+            .map(clean_subpath)
+            .transpose()?
+            .flatten();
         let configuration = row.configuration.as_deref().and_then(clean_configuration);
-        let parts = [Some(&target.key()), rev.as_ref(), subpath.as_ref(), configuration.as_ref()].map(|part| part.cloned().unwrap_or_default());
-        Ok(Self { key: digest(parts), target, options: OpenOptions { rev, subpath }, configuration, name: row.name.as_deref().map(label) })
+        let parts = [
+            Some(&target.key()),
+            rev.as_ref(),
+            subpath.as_ref(),
+            configuration.as_ref(),
+        ]
+        .map(|part| part.cloned().unwrap_or_default());
+        Ok(Self {
+            key: digest(parts),
+            target,
+            options: OpenOptions { rev, subpath },
+            configuration,
+            name: row.name.as_deref().map(label),
+        })
     }
 
     /// What `audit` would call its folder.
@@ -69,19 +92,30 @@ impl Entry {
     /// `pin` takes the place of the row's own revision.
     pub fn job(&self, pin: Option<&str>, out: PathBuf) -> Job {
         let rev = pin.map(str::to_owned).or_else(|| self.options.rev.clone());
-        Job { target: self.target.clone(), options: OpenOptions { rev, ..self.options.clone() }, configuration: self.configuration.clone(), out }
+        Job {
+            target: self.target.clone(),
+            options: OpenOptions {
+                rev,
+                ..self.options.clone()
+            },
+            configuration: self.configuration.clone(),
+            out,
+        }
     }
 
     /// Whether the audit is of this row's target, or of a folder that has been moved away since.
     pub fn has_place_of(&self, audit: &Header) -> bool {
         let origin = &audit.origin;
-        let is_same_target = Target::parse(&origin.target).map_or(true, |target| target.key() == self.target.key());
+        let is_same_target =
+            Target::parse(&origin.target).map_or(true, |target| target.key() == self.target.key());
         is_same_target && origin.subpath == self.options.subpath
     }
 
     /// Whether the audit was made for this very row.
     pub fn asked_for(&self, audit: &Header) -> bool {
-        self.has_place_of(audit) && audit.origin.rev == self.options.rev && audit.identity.recipe.configuration == self.configuration
+        self.has_place_of(audit)
+            && audit.origin.rev == self.options.rev
+            && audit.identity.recipe.configuration == self.configuration
     }
 
     fn report(&self, line: usize) -> Report {
@@ -99,9 +133,16 @@ impl Entry {
 
 fn unusable(row: &Row, fault: &anyhow::Error) -> Report {
     // What stands before an `@` may be the password of a mistyped URL.
-    let target = row.target.rsplit_once('@').filter(|(before, _)| before.contains(':')).map_or(&*row.target, |(_, after)| after);
+    let target = row
+        .target
+        .rsplit_once('@')
+        .filter(|(before, _)| before.contains(':'))
+        .map_or(&*row.target, |(_, after)| after);
     let mut report = Report {
-        name: row.name.as_deref().map_or_else(|| format!("line {}", row.line), label),
+        name: row
+            .name
+            .as_deref()
+            .map_or_else(|| format!("line {}", row.line), label),
         lines: vec![row.line],
         target: label(target),
         ..Report::default()

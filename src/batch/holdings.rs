@@ -31,17 +31,33 @@ impl Holdings {
         let stored = transcript::read(&folder.join(transcript::FILE))?;
         let history = stored.as_ref().map(Stored::history).unwrap_or_default();
         let mut events = stored.iter().flat_map(|stored| &stored.events);
-        let (refusals, latest) = match events.rfind(|event| matches!(event, Event::Published { .. })) {
-            Some(Event::Published { refusals, digests, .. }) => (*refusals, digests.as_slice()),
-            _ => (0, &[][..]),
-        };
-        let cards = [JSON_FILE, MARKDOWN_FILE].map(|name| fs::read(folder.join(name)).ok().map(|content| digest([content])));
-        let score = card::read(folder).ok().map(|stated| Score::of(stated.card()));
+        let (refusals, latest) =
+            match events.rfind(|event| matches!(event, Event::Published { .. })) {
+                Some(Event::Published {
+                    refusals, digests, ..
+                }) => (*refusals, digests.as_slice()),
+                _ => (0, &[][..]),
+            };
+        let cards = [JSON_FILE, MARKDOWN_FILE].map(|name| {
+            fs::read(folder.join(name))
+                .ok()
+                .map(|content| digest([content]))
+        });
+        let score = card::read(folder)
+            .ok()
+            .map(|stated| Score::of(stated.card()));
         Ok(Self {
             spend: history.spend(),
-            edited: cards.iter().flatten().any(|card| !history.has_published(card)),
+            edited: cards
+                .iter()
+                .flatten()
+                .any(|card| !history.has_published(card)),
             // A kill can come between the record of a card and its files.
-            finished: history.is_complete() && score.is_some() && cards.iter().all(|card| card.as_ref().is_some_and(|card| latest.contains(card))),
+            finished: history.is_complete()
+                && score.is_some()
+                && cards
+                    .iter()
+                    .all(|card| card.as_ref().is_some_and(|card| latest.contains(card))),
             score,
             refusals,
             has_private_notes: folder.join(PRIVATE_NOTES_FILE).exists(),
@@ -61,7 +77,10 @@ impl Holdings {
 /// What was charged for displaced audits, and for those in any folder but the `listed` ones.
 pub fn charged_elsewhere(dir: &Path, listed: &HashSet<PathBuf>) -> Charge {
     let mut folders = folders_in(dir);
-    let shelves: Vec<_> = folders.iter().flat_map(|folder| folders_in(&folder.join(EARLIER))).collect();
+    let shelves: Vec<_> = folders
+        .iter()
+        .flat_map(|folder| folders_in(&folder.join(EARLIER)))
+        .collect();
     folders.retain(|folder| !listed.contains(folder));
     let charged = |folder: PathBuf| match transcript::read(&folder.join(transcript::FILE)) {
         Ok(stored) => Some(stored?.history().spend().charged),
@@ -70,10 +89,17 @@ pub fn charged_elsewhere(dir: &Path, listed: &HashSet<PathBuf>) -> Charge {
             None
         }
     };
-    folders.into_par_iter().chain(shelves).filter_map(charged).reduce(Charge::default, Charge::plus)
+    folders
+        .into_par_iter()
+        .chain(shelves)
+        .filter_map(charged)
+        .reduce(Charge::default, Charge::plus)
 }
 
 fn folders_in(dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect()
+    entries
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect()
 }

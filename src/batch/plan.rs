@@ -46,11 +46,21 @@ impl Plan {
     /// `earlier` is what the state holds.
     pub fn make(auditor: &Auditor, rows: &[Row], dir: &Path, earlier: Vec<Record>) -> Self {
         let mut checked = entry::check(rows);
-        let known = earlier.iter().filter_map(|record| Some((record.key.clone(), record.report.folder.clone()?))).collect();
-        let entries: Vec<_> = checked.iter().filter_map(|row| row.entry.as_ref()).collect();
+        let known = earlier
+            .iter()
+            .filter_map(|record| Some((record.key.clone(), record.report.folder.clone()?)))
+            .collect();
+        let entries: Vec<_> = checked
+            .iter()
+            .filter_map(|row| row.entry.as_ref())
+            .collect();
         let folders = layout::assign(dir, &entries, &known);
         let listed = folders.iter().map(|folder| dir.join(folder)).collect();
-        for (Checked { report, .. }, folder) in checked.iter_mut().filter(|row| row.entry.is_some()).zip(folders) {
+        for (Checked { report, .. }, folder) in checked
+            .iter_mut()
+            .filter(|row| row.entry.is_some())
+            .zip(folders)
+        {
             if report.name.is_empty() {
                 report.name.clone_from(&folder);
             }
@@ -60,21 +70,47 @@ impl Plan {
         let earlier: HashMap<_, _> = earlier.iter().map(|record| (&record.key, record)).collect();
         let recipe = auditor.recipe(None);
         let item = |(position, Checked { entry, report })| match entry {
-            None => Item { entry, record: Record::new(format!("unusable {position}"), report), step: Step::Unusable },
+            None => Item {
+                entry,
+                record: Record::new(format!("unusable {position}"), report),
+                step: Step::Unusable,
+            },
             Some(entry) => {
                 let mut record = Record::new(entry.key.clone(), report);
-                let recipe = Recipe { configuration: entry.configuration.clone(), ..recipe.clone() };
-                let step = assess(&entry, &mut record, earlier.get(&entry.key).copied(), &recipe, dir);
-                Item { entry: Some(entry), record, step }
+                let recipe = Recipe {
+                    configuration: entry.configuration.clone(),
+                    ..recipe.clone()
+                };
+                let step = assess(
+                    &entry,
+                    &mut record,
+                    earlier.get(&entry.key).copied(),
+                    &recipe,
+                    dir,
+                );
+                Item {
+                    entry: Some(entry),
+                    record,
+                    step,
+                }
             }
         };
         let items: Vec<_> = checked.into_par_iter().enumerate().map(item).collect();
         let charges = items.iter().map(|item| item.record.report.spend.charged);
-        Self { charged: charges.fold(charged_elsewhere(dir, &listed), Charge::plus), items }
+        Self {
+            charged: charges.fold(charged_elsewhere(dir, &listed), Charge::plus),
+            items,
+        }
     }
 }
 
-fn assess(entry: &Entry, record: &mut Record, earlier: Option<&Record>, recipe: &Recipe, dir: &Path) -> Step {
+fn assess(
+    entry: &Entry,
+    record: &mut Record,
+    earlier: Option<&Record>,
+    recipe: &Recipe,
+    dir: &Path,
+) -> Step {
     let report = &mut record.report;
     if let Some(earlier) = earlier {
         record.job.clone_from(&earlier.job);
@@ -92,11 +128,17 @@ fn assess(entry: &Entry, record: &mut Record, earlier: Option<&Record>, recipe: 
         }
     };
     holdings.enter_in(report);
-    if let Some(header) = holdings.header.as_ref().filter(|header| report.pin.is_none() && entry.asked_for(header)) {
+    if let Some(header) = holdings
+        .header
+        .as_ref()
+        .filter(|header| report.pin.is_none() && entry.asked_for(header))
+    {
         report.pin = Some(header.identity.pin.clone());
     }
     let identity = holdings.header.as_ref().map(|header| &header.identity);
-    let is_current = identity.is_some_and(|identity| Some(&identity.pin) == report.pin.as_ref() && identity.recipe == *recipe);
+    let is_current = identity.is_some_and(|identity| {
+        Some(&identity.pin) == report.pin.as_ref() && identity.recipe == *recipe
+    });
     if holdings.edited {
         Step::Keep
     } else if is_current && holdings.finished {
@@ -104,7 +146,12 @@ fn assess(entry: &Entry, record: &mut Record, earlier: Option<&Record>, recipe: 
         Step::Done
     } else if !is_current && (report.score.is_some() || report.spend.requests > 0) {
         // That card is not this row's result.
-        *report = Report { score: None, seconds: 0.0, refusals: 0, ..std::mem::take(report) };
+        *report = Report {
+            score: None,
+            seconds: 0.0,
+            refusals: 0,
+            ..std::mem::take(report)
+        };
         Step::Replace
     } else if earlier.is_some_and(|earlier| earlier.at_fault) {
         record.at_fault = true;

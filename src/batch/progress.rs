@@ -12,11 +12,24 @@ pub type Watcher = Arc<dyn Fn(Event<'_>) + Send + Sync>;
 /// `row` is the same in all events about one audit.
 pub enum Event<'a> {
     Began(Tally),
-    Started { row: usize, report: &'a Report },
-    Working { row: usize, progress: Progress },
+    Started {
+        row: usize,
+        report: &'a Report,
+    },
+    Working {
+        row: usize,
+        progress: Progress,
+    },
     /// A row that gets a second try ends twice.
-    Ended { row: usize, report: &'a Report, tally: Tally },
-    Warning { report: &'a Report, text: &'a str },
+    Ended {
+        row: usize,
+        report: &'a Report,
+        tally: Tally,
+    },
+    Warning {
+        report: &'a Report,
+        text: &'a str,
+    },
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -40,8 +53,16 @@ pub struct Effort {
 }
 
 impl Tally {
-    pub fn of<'a>(reports: impl IntoIterator<Item = &'a Report>, charged: Charge, jobs: usize) -> Self {
-        let mut tally = Self { charged, jobs, ..Self::default() };
+    pub fn of<'a>(
+        reports: impl IntoIterator<Item = &'a Report>,
+        charged: Charge,
+        jobs: usize,
+    ) -> Self {
+        let mut tally = Self {
+            charged,
+            jobs,
+            ..Self::default()
+        };
         for report in reports {
             let (count, effort) = match report.state {
                 State::Complete => (&mut tally.complete, Some(&mut tally.sample)),
@@ -75,14 +96,24 @@ impl Tally {
         let (audits, complete) = (audits as u64, self.complete as u64);
         let Charge { tokens, cost } = self.sample.charge;
         let tokens = tokens.saturating_mul(audits).checked_div(complete)?;
-        Some(Charge { tokens, cost: cost.scaled(audits, complete) })
+        Some(Charge {
+            tokens,
+            cost: cost.scaled(audits, complete),
+        })
     }
 
     /// The time and the charge that are still to come.
     pub fn outlook(&self) -> Option<(Duration, Charge)> {
-        let charge = self.usual_charge(self.left()).filter(|_| self.left() > 0)?.minus(self.head_start.charge);
-        let work = self.sample.seconds / self.complete as f64 * self.left() as f64 - self.head_start.seconds;
+        let charge = self
+            .usual_charge(self.left())
+            .filter(|_| self.left() > 0)?
+            .minus(self.head_start.charge);
+        let work = self.sample.seconds / self.complete as f64 * self.left() as f64
+            - self.head_start.seconds;
         let seconds = work / self.jobs.clamp(1, self.left()) as f64;
-        Some((Duration::try_from_secs_f64(seconds).unwrap_or_default(), charge))
+        Some((
+            Duration::try_from_secs_f64(seconds).unwrap_or_default(),
+            charge,
+        ))
     }
 }

@@ -60,7 +60,13 @@ pub struct Status {
 
 impl Record {
     pub fn new(key: String, report: Report) -> Self {
-        Self { key, job: None, same_as: None, at_fault: false, report }
+        Self {
+            key,
+            job: None,
+            same_as: None,
+            at_fault: false,
+            report,
+        }
     }
 }
 
@@ -76,7 +82,9 @@ impl Store {
         let (store, is_blank) = Self::open(path, Some(lock))?;
         if is_blank {
             store.with(|connection| {
-                let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};");
+                let marks = format!(
+                    "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+                );
                 Ok(connection.execute_batch(&format!("BEGIN; {SCHEMA} {marks} COMMIT;"))?)
             })?;
         }
@@ -92,8 +100,15 @@ impl Store {
 
     fn open(path: PathBuf, lock: Option<File>) -> anyhow::Result<(Self, bool)> {
         // A reader too may have to roll back what a killed batch left half written.
-        let connection = Connection::open_with_flags(std::path::absolute(&path)?, OpenFlags::SQLITE_OPEN_READ_WRITE);
-        let store = Self { connection: connection.map_err(|error| explained(error.into(), &path))?, path, _lock: lock };
+        let connection = Connection::open_with_flags(
+            std::path::absolute(&path)?,
+            OpenFlags::SQLITE_OPEN_READ_WRITE,
+        );
+        let store = Self {
+            connection: connection.map_err(|error| explained(error.into(), &path))?,
+            path,
+            _lock: lock,
+        };
         let marks = store.with(|connection| {
             connection.busy_timeout(Duration::from_secs(30))?;
             let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
@@ -104,9 +119,13 @@ impl Store {
             (0, 0, 0) => Ok((store, true)),
             (APPLICATION_ID, VERSION, _) => Ok((store, false)),
             (APPLICATION_ID, newer, _) if newer > VERSION => {
-                bail!("{shown} has format version {newer}, and this depthscore reads up to {VERSION}; upgrade depthscore")
+                bail!(
+                    "{shown} has format version {newer}, and this depthscore reads up to {VERSION}; upgrade depthscore"
+                )
             }
-            _ => bail!("{shown} is not the state of a depthscore batch; move it away, or name another folder"),
+            _ => bail!(
+                "{shown} is not the state of a depthscore batch; move it away, or name another folder"
+            ),
         }
     }
 
@@ -120,24 +139,43 @@ impl Store {
     }
 
     /// Makes these the batch's rows.
-    pub fn begin<'a>(&self, records: impl Iterator<Item = &'a Record>, run: &Run) -> anyhow::Result<()> {
+    pub fn begin<'a>(
+        &self,
+        records: impl Iterator<Item = &'a Record>,
+        run: &Run,
+    ) -> anyhow::Result<()> {
         self.with(|connection| {
             let transaction = connection.unchecked_transaction()?;
-            connection.execute_batch("DELETE FROM rows WHERE folder IS NULL; UPDATE rows SET position = NULL;")?;
-            let mut insert = connection.prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)")?;
+            connection.execute_batch(
+                "DELETE FROM rows WHERE folder IS NULL; UPDATE rows SET position = NULL;",
+            )?;
+            let mut insert =
+                connection.prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)")?;
             for (position, record) in (0_i64..).zip(records) {
-                insert.execute(params![record.key, record.report.folder, position, serde_json::to_string(record)?])?;
+                insert.execute(params![
+                    record.key,
+                    record.report.folder,
+                    position,
+                    serde_json::to_string(record)?
+                ])?;
             }
             save_run(connection, run)?;
             Ok(transaction.commit()?)
         })
     }
 
-    pub fn save<'a>(&self, records: impl Iterator<Item = &'a Record>, run: &Run) -> anyhow::Result<()> {
+    pub fn save<'a>(
+        &self,
+        records: impl Iterator<Item = &'a Record>,
+        run: &Run,
+    ) -> anyhow::Result<()> {
         self.with(|connection| {
             let transaction = connection.unchecked_transaction()?;
             for record in records {
-                connection.execute("UPDATE rows SET record = ? WHERE key = ?", params![serde_json::to_string(record)?, record.key])?;
+                connection.execute(
+                    "UPDATE rows SET record = ? WHERE key = ?",
+                    params![serde_json::to_string(record)?, record.key],
+                )?;
             }
             save_run(connection, run)?;
             Ok(transaction.commit()?)
@@ -146,22 +184,39 @@ impl Store {
 }
 
 fn save_run(connection: &Connection, run: &Run) -> anyhow::Result<()> {
-    connection.execute("INSERT OR REPLACE INTO run VALUES (1, ?)", [serde_json::to_string(run)?])?;
+    connection.execute(
+        "INSERT OR REPLACE INTO run VALUES (1, ?)",
+        [serde_json::to_string(run)?],
+    )?;
     Ok(())
 }
 
-fn select<T: serde::de::DeserializeOwned>(connection: &Connection, query: &str) -> anyhow::Result<Vec<T>> {
+fn select<T: serde::de::DeserializeOwned>(
+    connection: &Connection,
+    query: &str,
+) -> anyhow::Result<Vec<T>> {
     let mut statement = connection.prepare(query)?;
     let texts = statement.query_map([], |row| row.get::<_, String>(0))?;
-    texts.map(|text| Ok(serde_json::from_str(&text?)?)).collect()
+    texts
+        .map(|text| Ok(serde_json::from_str(&text?)?))
+        .collect()
 }
 
 fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
-    let way_out = match error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => "close the other program that has it open",
-        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
-            "check the folder's permissions and free space"
+    let way_out = match error
+        .downcast_ref()
+        .and_then(rusqlite::Error::sqlite_error_code)
+    {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            "close the other program that has it open"
         }
+        Some(
+            ErrorCode::DiskFull
+            | ErrorCode::SystemIoFailure
+            | ErrorCode::CannotOpen
+            | ErrorCode::ReadOnly
+            | ErrorCode::PermissionDenied,
+        ) => "check the folder's permissions and free space",
         _ => "if it is damaged, remove it, and the batch finds its audits again in their folders",
     };
     anyhow::anyhow!("cannot use {} ({error}); {way_out}", path.display())
@@ -172,27 +227,49 @@ pub fn summarise<'a>(records: impl Iterator<Item = &'a Record> + Clone, run: &Ru
     let mut repeats = std::collections::HashMap::<_, Vec<usize>>::new();
     for record in records.clone() {
         if let Some(first) = &record.same_as {
-            repeats.entry(first).or_default().extend(&record.report.lines);
+            repeats
+                .entry(first)
+                .or_default()
+                .extend(&record.report.lines);
         }
     }
-    let reports = records.filter(|record| record.same_as.is_none()).map(|record| {
-        let mut report = record.report.clone();
-        report.lines.extend(repeats.remove(&record.key).unwrap_or_default());
-        report
-    });
+    let reports = records
+        .filter(|record| record.same_as.is_none())
+        .map(|record| {
+            let mut report = record.report.clone();
+            report
+                .lines
+                .extend(repeats.remove(&record.key).unwrap_or_default());
+            report
+        });
     summary::of(reports.collect(), run.charged, run.paused.clone())
 }
 
 pub fn status(dir: &Path) -> anyhow::Result<Status> {
-    let store = Store::peek(dir)?.with_context(|| format!("{} holds no batch; name the folder that was given to --out", dir.display()))?;
+    let store = Store::peek(dir)?.with_context(|| {
+        format!(
+            "{} holds no batch; name the folder that was given to --out",
+            dir.display()
+        )
+    })?;
     let (mut records, runs) = store.with(|connection| {
         let _one_moment = connection.unchecked_transaction()?;
-        let records: Vec<Record> = select(connection, "SELECT record FROM rows WHERE position IS NOT NULL ORDER BY position")?;
-        Ok((records, select::<Run>(connection, "SELECT record FROM run")?))
+        let records: Vec<Record> = select(
+            connection,
+            "SELECT record FROM rows WHERE position IS NOT NULL ORDER BY position",
+        )?;
+        Ok((
+            records,
+            select::<Run>(connection, "SELECT record FROM run")?,
+        ))
     })?;
     let mut run = runs.into_iter().next().unwrap_or_default();
-    let is_running = File::open(dir.join(".gitignore")).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
-    for Record { report, .. } in records.iter_mut().filter(|record| record.report.state == State::Running) {
+    let is_running = File::open(dir.join(".gitignore"))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
+    for Record { report, .. } in records
+        .iter_mut()
+        .filter(|record| record.report.state == State::Running)
+    {
         if let Some(Ok(holdings)) = report.path_in(dir).map(|folder| Holdings::of(&folder)) {
             run.charged += holdings.spend.charged.minus(report.spend.charged);
             report.spend = holdings.spend;
@@ -201,5 +278,9 @@ pub fn status(dir: &Path) -> anyhow::Result<Status> {
             report.state = State::Pending;
         }
     }
-    Ok(Status { summary: summarise(records.iter(), &run), is_running, jobs: run.jobs })
+    Ok(Status {
+        summary: summarise(records.iter(), &run),
+        is_running,
+        jobs: run.jobs,
+    })
 }

@@ -31,6 +31,9 @@ pub struct Summary {
     pub charged: Charge,
     /// In the order of the list, without repeats.
     pub rows: Vec<Report>,
+    /// A full disk may have kept it from its files.
+    #[serde(skip)]
+    pub is_written: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -98,7 +101,14 @@ pub struct Score {
 }
 
 pub(super) fn of(rows: Vec<Report>, charged: Charge, paused: Option<Problem>) -> Summary {
-    Summary { format: FORMAT.to_owned(), version: VERSION, paused, charged, rows }
+    Summary {
+        format: FORMAT.to_owned(),
+        version: VERSION,
+        paused,
+        charged,
+        rows,
+        is_written: false,
+    }
 }
 
 impl Summary {
@@ -107,15 +117,22 @@ impl Summary {
     }
 
     /// Both files name local paths and failures, so neither is for publishing.
-    pub fn write(&self, dir: &Path) -> anyhow::Result<()> {
+    pub(super) fn write(&mut self, dir: &Path) -> anyhow::Result<()> {
         let json = serde_json::to_string_pretty(self)? + "\n";
         write_atomically(&dir.join(JSON_FILE), json.as_bytes(), Audience::Private)?;
-        write_atomically(&dir.join(CSV_FILE), &self.to_csv()?, Audience::Private)
+        write_atomically(&dir.join(CSV_FILE), &self.to_csv()?, Audience::Private)?;
+        self.is_written = true;
+        Ok(())
     }
 
     fn to_csv(&self) -> anyhow::Result<Vec<u8>> {
         let mut table = csv::Writer::from_writer(Vec::new());
-        table.write_record(Report::default().cells().into_iter().map(|(heading, _)| heading))?;
+        table.write_record(
+            Report::default()
+                .cells()
+                .into_iter()
+                .map(|(heading, _)| heading),
+        )?;
         for row in &self.rows {
             table.write_record(row.cells().into_iter().map(|(_, cell)| inert(&cell)))?;
         }
@@ -128,7 +145,10 @@ impl Summary {
 
 impl Report {
     pub fn path_in(&self, dir: &Path) -> Option<PathBuf> {
-        self.folder.as_ref().filter(|folder| layout::is_safe(folder)).map(|folder| dir.join(folder))
+        self.folder
+            .as_ref()
+            .filter(|folder| layout::is_safe(folder))
+            .map(|folder| dir.join(folder))
     }
 
     pub(super) fn fail(&mut self, problem: Problem) {
@@ -141,19 +161,37 @@ impl Report {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
         let (score, spend) = (self.score.as_ref(), &self.spend);
-        let caps = score.iter().flat_map(|score| &score.caps).map(CapId::to_string);
+        let caps = score
+            .iter()
+            .flat_map(|score| &score.caps)
+            .map(CapId::to_string);
         let result = [
             ("name", self.name.clone()),
             ("state", self.state.to_string()),
-            ("total", shown(score.and_then(|score| score.total).map(|total| format!("{total:.1}")))),
+            (
+                "total",
+                shown(
+                    score
+                        .and_then(|score| score.total)
+                        .map(|total| format!("{total:.1}")),
+                ),
+            ),
             ("band", shown(score.and_then(|score| score.band))),
             ("standing", shown(score.map(|score| &score.standing))),
             ("category", shown(score.and_then(|score| score.category))),
         ];
-        let criteria = CriterionId::ALL.map(|id| (id.to_string(), shown(score.and_then(|score| score.criteria.get(&id)))));
+        let criteria = CriterionId::ALL.map(|id| {
+            (
+                id.to_string(),
+                shown(score.and_then(|score| score.criteria.get(&id))),
+            )
+        });
         let rest = [
             ("caps", caps.collect::<Vec<_>>().join(" ")),
-            ("critical_gaps", shown(score.map(|score| score.critical_gaps))),
+            (
+                "critical_gaps",
+                shown(score.map(|score| score.critical_gaps)),
+            ),
             ("target", self.target.clone()),
             ("rev", shown(self.rev.as_ref())),
             ("subpath", shown(self.subpath.as_ref())),
@@ -167,33 +205,53 @@ impl Report {
             ("refusals", self.refusals.to_string()),
             ("seconds", format!("{:.1}", self.seconds)),
             ("line", shown(self.lines.first())),
-            ("problem", shown(self.problem.as_ref().map(|problem| &problem.detail))),
+            (
+                "problem",
+                shown(self.problem.as_ref().map(|problem| &problem.detail)),
+            ),
         ];
         let owned = |(heading, cell): (&str, String)| (heading.to_owned(), cell);
-        result.map(owned).into_iter().chain(criteria).chain(rest.map(owned)).collect()
+        result
+            .map(owned)
+            .into_iter()
+            .chain(criteria)
+            .chain(rest.map(owned))
+            .collect()
     }
 }
 
 /// Keeps a spreadsheet from running a cell as a formula, also one that splits cells at semicolons.
 fn inert(cell: &str) -> String {
     let cell = printable(cell);
-    let pieces = cell.split(';').map(|piece| match piece.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
-        true => format!("'{piece}"),
-        false => piece.to_owned(),
+    let pieces = cell.split(';').map(|piece| {
+        match piece
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        {
+            true => format!("'{piece}"),
+            false => piece.to_owned(),
+        }
     });
     pieces.collect::<Vec<_>>().join(";")
 }
 
 impl Problem {
     pub fn new(cause: &str, detail: &dyn std::fmt::Display) -> Self {
-        Self { cause: cause.to_owned(), detail: redact(&format!("{detail:#}")).into_owned() }
+        Self {
+            cause: cause.to_owned(),
+            detail: redact(&format!("{detail:#}")).into_owned(),
+        }
     }
 }
 
 impl Score {
     pub(super) fn of(card: &Card) -> Self {
         let total = card.total();
-        let scores = || CriterionId::ALL.into_iter().filter_map(|id| Some((id, card.score_of(id)?.counted)));
+        let scores = || {
+            CriterionId::ALL
+                .into_iter()
+                .filter_map(|id| Some((id, card.score_of(id)?.counted)))
+        };
         let mut caps = Vec::new();
         for cap in scores().filter_map(|(_, counted)| counted.cap) {
             if !caps.contains(&cap) {
@@ -209,7 +267,9 @@ impl Score {
                 Total::Incomplete { low, high } => Some([low.as_f64(), high.as_f64()]),
             },
             category: card.profile.as_ref().map(|profile| profile.category),
-            criteria: scores().map(|(id, counted)| (id, counted.score.as_f64())).collect(),
+            criteria: scores()
+                .map(|(id, counted)| (id, counted.score.as_f64()))
+                .collect(),
             caps,
             critical_gaps: card.closing.critical_gaps.len(),
         }

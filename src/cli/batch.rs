@@ -94,23 +94,26 @@ impl Args {
             return Ok(Exit::Done);
         };
         let list = list::read(path)?;
-        list.warnings.iter().for_each(|warning| output::warning(warning));
+        list.warnings
+            .iter()
+            .for_each(|warning| output::warning(warning));
         if self.dry_run {
             let auditor = self.auditor.auditor()?;
             let options = self.schedule.options(&auditor, &self.auditor)?;
-            output::result(&dry_run::describe(&auditor, &list.rows, &self.out, &options)?)?;
+            output::result(&dry_run::describe(
+                &auditor, &list.rows, &self.out, &options,
+            )?)?;
             return Ok(Exit::Done);
         }
         let summary = self.schedule.run(&self.auditor, &list.rows, &self.out)?;
-        let written = summary.write(&self.out);
         match self.json {
             true => output::json(&summary)?,
-            false => output::result(&report::ending(&summary, written.is_ok().then_some(&self.out)))?,
+            false => output::result(&report::ending(&summary, &self.out))?,
         }
-        let paused = summary.paused.iter().map(|reason| anyhow::anyhow!("the batch paused: {}", reason.detail));
-        let is_done = written.is_ok() && summary.is_complete();
-        paused.chain(written.err()).for_each(|error| output::error(&error));
-        Ok(if is_done { Exit::Done } else { Exit::Incomplete })
+        if let Some(reason) = &summary.paused {
+            output::error(&anyhow::anyhow!("the batch paused: {}", reason.detail));
+        }
+        Ok(if summary.is_complete() { Exit::Done } else { Exit::Incomplete })
     }
 }
 
@@ -120,12 +123,16 @@ impl ScheduleArgs {
         let auditor = Arc::new(args.auditor()?);
         let options = self.options(&auditor, args)?;
         if args.max_cost.is_some() && self.max_total_cost.is_none() {
-            output::note("--max-cost holds for each repository. For the whole batch there is --max-total-cost.");
+            output::note(
+                "--max-cost holds for each repository. For the whole batch there is --max-total-cost.",
+            );
         }
         let display = Arc::new(Display::new());
         let shown = Arc::clone(&display);
         let watcher = Arc::new(move |event: Event<'_>| shown.show(event));
-        let summary = interrupt::run(async |interrupt| embedded::run(auditor, rows, dir, options, watcher, &interrupt).await);
+        let summary = interrupt::run(async |interrupt| {
+            embedded::run(auditor, rows, dir, options, watcher, &interrupt).await
+        });
         display.clear();
         summary
     }
@@ -141,8 +148,15 @@ impl ScheduleArgs {
         Ok(Options {
             jobs: self.jobs.into(),
             each: args.limits(),
-            total: Limits { cost: self.max_total_cost, tokens: self.max_total_tokens, time: self.max_total_time },
-            rates: Rates { requests: self.requests_per_minute, tokens: self.tokens_per_minute },
+            total: Limits {
+                cost: self.max_total_cost,
+                tokens: self.max_total_tokens,
+                time: self.max_total_time,
+            },
+            rates: Rates {
+                requests: self.requests_per_minute,
+                tokens: self.tokens_per_minute,
+            },
             update_pins: self.update_pins,
         })
     }

@@ -3,7 +3,6 @@
 mod audit;
 mod auditor_args;
 mod batch;
-mod interrupt;
 mod doctor;
 mod interrupt;
 mod model_args;

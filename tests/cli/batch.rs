@@ -20,7 +20,9 @@ pub const PRICES: [&str; 4] = ["--input-price", "1", "--output-price", "1"];
 impl Sandbox {
     /// Makes the folders `agent-000` and so on, and `list`, which names them.
     pub fn agents(&self, count: usize) {
-        let names: Vec<_> = (0..count).map(|number| format!("agent-{number:03}")).collect();
+        let names: Vec<_> = (0..count)
+            .map(|number| format!("agent-{number:03}"))
+            .collect();
         for name in &names {
             self.write(&format!("{name}/agent.py"), format!("{AGENT}# {name}\n"));
         }
@@ -29,8 +31,12 @@ impl Sandbox {
 
     /// Audits `list` into `out`.
     pub fn batch_command(&self, server: &Server, flags: &[&str]) -> Command {
-        let mut command = self.command(&["batch", "list", "--out", "out", "--base-url", &server.url()]);
-        command.args(flags).env("DEPTHSCORE_MODEL", "scripted").env("DEPTHSCORE_BACKOFF", "1ms");
+        let mut command =
+            self.command(&["batch", "list", "--out", "out", "--base-url", &server.url()]);
+        command
+            .args(flags)
+            .env("DEPTHSCORE_MODEL", "scripted")
+            .env("DEPTHSCORE_BACKOFF", "1ms");
         command
     }
 
@@ -41,20 +47,40 @@ impl Sandbox {
     /// One field of every row of the summary.
     pub fn column(&self, pointer: &str) -> Value {
         let summary = self.json("out/summary.json");
-        summary["rows"].as_array().unwrap().iter().map(|row| row.pointer(pointer).cloned()).collect()
+        summary["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row.pointer(pointer).cloned())
+            .collect()
     }
 
     /// The folders in `out`.
     pub fn folders(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.path("out")).unwrap().flatten().filter(|entry| entry.path().is_dir());
-        let mut names: Vec<_> = entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
+        let entries = fs::read_dir(self.path("out"))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_dir());
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
 
     fn files_of(&self, folder: &str) -> BTreeMap<String, (SystemTime, Vec<u8>)> {
         let files = fs::read_dir(self.path(folder)).unwrap().flatten();
-        files.map(|file| (file.file_name().into_string().unwrap(), (file.metadata().unwrap().modified().unwrap(), fs::read(file.path()).unwrap()))).collect()
+        files
+            .map(|file| {
+                (
+                    file.file_name().into_string().unwrap(),
+                    (
+                        file.metadata().unwrap().modified().unwrap(),
+                        fs::read(file.path()).unwrap(),
+                    ),
+                )
+            })
+            .collect()
     }
 
     fn offline(&self, flags: &[&str]) -> Run {
@@ -64,8 +90,18 @@ impl Sandbox {
 
 /// The number of the agent that a request is about.
 pub fn agent_of(request: &Received) -> usize {
-    let mut texts = request.messages().iter().filter(|message| message["role"] == "user").filter_map(|message| message["content"].as_str());
-    texts.find_map(|text| text.split("agent-").skip(1).find_map(|rest| rest.get(..3)?.parse().ok())).unwrap()
+    let mut texts = request
+        .messages()
+        .iter()
+        .filter(|message| message["role"] == "user")
+        .filter_map(|message| message["content"].as_str());
+    texts
+        .find_map(|text| {
+            text.split("agent-")
+                .skip(1)
+                .find_map(|rest| rest.get(..3)?.parse().ok())
+        })
+        .unwrap()
 }
 
 #[test]
@@ -76,19 +112,40 @@ fn bad_rows_are_named_and_the_rest_is_scored_once() {
     sandbox.write("list", "target,subpath,name\nagent-000,,First\n./missing,,\nprose,,\nagent-001,../up,\nagent-001,,\n./agent-000/,,\n");
     let run = sandbox.batch(&server, &PRICES).exits(3);
     insta::assert_snapshot!(run.stdout);
-    assert!(run.stderr.contains("] First: 2.5 Minimal, draft (") && !run.stderr.contains('\x1b'), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("] First: 2.5 Minimal, draft (") && !run.stderr.contains('\x1b'),
+        "{}",
+        run.stderr
+    );
     assert_eq!(sandbox.folders(), ["agent-001", "first"]);
-    assert_eq!(sandbox.column("/lines"), json!([[2, 7], [3], [4], [5], [6]]));
+    assert_eq!(
+        sandbox.column("/lines"),
+        json!([[2, 7], [3], [4], [5], [6]])
+    );
     let mut summary = sandbox.json("out/summary.json");
     summary["rows"].as_array_mut().unwrap().truncate(2);
     summary["rows"][0]["seconds"] = json!(0.0);
     insta::assert_snapshot!(steady(&serde_json::to_string_pretty(&summary).unwrap()));
-    sandbox.run(&["verify", "out/first", "--repo", "agent-000"]).exits(0);
+    sandbox
+        .run(&["verify", "out/first", "--repo", "agent-000"])
+        .exits(0);
 
     let before = sandbox.files_of("out/first");
     sandbox.write("prose/agent.py", AGENT);
     sandbox.write("list", "target,name\nprose,\nagent-001,\nagent-000,First\n");
-    sandbox.batch(&server, &["--jobs", "1", "--concurrency", "2", "--max-output-tokens", "9000"]).exits(0);
+    sandbox
+        .batch(
+            &server,
+            &[
+                "--jobs",
+                "1",
+                "--concurrency",
+                "2",
+                "--max-output-tokens",
+                "9000",
+            ],
+        )
+        .exits(0);
     assert_eq!(server.requests().len(), 3 * REQUESTS);
     assert_eq!(sandbox.files_of("out/first"), before);
 }
@@ -98,10 +155,28 @@ fn only_cards_are_public() {
     let sandbox = Sandbox::new();
     sandbox.agents(1);
     sandbox.offline(&[]).exits(0);
-    let untracked = Repo::init(sandbox.path("out")).git(&["ls-files", "--others", "--exclude-standard", "--exclude=.gitignore"]);
-    assert_eq!(untracked, "agent-000/scorecard.json\nagent-000/scorecard.md");
+    let untracked = Repo::init(sandbox.path("out")).git(&[
+        "ls-files",
+        "--others",
+        "--exclude-standard",
+        "--exclude=.gitignore",
+    ]);
+    assert_eq!(
+        untracked,
+        "agent-000/scorecard.json\nagent-000/scorecard.md"
+    );
     for file in ["batch.sqlite", "summary.json", "summary.csv"] {
-        assert_eq!(sandbox.path("out").join(file).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            sandbox
+                .path("out")
+                .join(file)
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            0o600
+        );
     }
 }
 
@@ -112,9 +187,22 @@ fn the_summary_holds_no_formula_and_no_password() {
     sandbox.write("list", "target,name,configuration\nagent-000,=1+1,\"x;@SUM(A1) é\"\nftp://me:hunter2hunter2@127.0.0.1/a,-2,\n");
     let run = sandbox.offline(&[]).exits(3);
     let table = sandbox.read("out/summary.csv");
-    assert!(table.starts_with("\u{feff}name,state,total,") && table.contains("\n'=1+1,complete,") && table.contains("x;'@SUM") && table.contains("\n'-2,failed,"), "{table}");
-    let state = String::from_utf8_lossy(&fs::read(sandbox.path("out/batch.sqlite")).unwrap()).into_owned();
-    for text in [table, state, sandbox.read("out/summary.json"), run.stdout, run.stderr] {
+    assert!(
+        table.starts_with("\u{feff}name,state,total,")
+            && table.contains("\n'=1+1,complete,")
+            && table.contains("x;'@SUM")
+            && table.contains("\n'-2,failed,"),
+        "{table}"
+    );
+    let state =
+        String::from_utf8_lossy(&fs::read(sandbox.path("out/batch.sqlite")).unwrap()).into_owned();
+    for text in [
+        table,
+        state,
+        sandbox.read("out/summary.json"),
+        run.stdout,
+        run.stderr,
+    ] {
         assert!(!text.contains("hunter2"), "{text}");
     }
 }
@@ -123,13 +211,23 @@ fn the_summary_holds_no_formula_and_no_password() {
 fn a_list_may_be_utf16_on_standard_input_or_lie_beside_its_folders() {
     let sandbox = Sandbox::new();
     sandbox.write("work/agents/one/agent.py", AGENT);
-    let bytes = "\u{feff}My agents\r\nTARGET;Name\r\n\r\nwork/agents/one;Één\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    let bytes = "\u{feff}My agents\r\nTARGET;Name\r\n\r\nwork/agents/one;Één\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
     let list = fs::File::open(sandbox.write("saved", bytes.collect::<Vec<_>>())).unwrap();
-    let run = sandbox.finish(sandbox.command(&["batch", "-", "--out", "out", "--json"]).stdin(list)).exits(0);
+    let run = sandbox
+        .finish(
+            sandbox
+                .command(&["batch", "-", "--out", "out", "--json"])
+                .stdin(list),
+        )
+        .exits(0);
     assert_eq!(run.json()["rows"][0]["name"], "Één");
 
     sandbox.write("work/list", "agents/one\n");
-    let run = sandbox.run(&["batch", "work/list", "--out", "out", "--dry-run"]).exits(0);
+    let run = sandbox
+        .run(&["batch", "work/list", "--out", "out", "--dry-run"])
+        .exits(0);
     assert!(run.stdout.contains("it is complete"), "{}", run.stdout);
 }
 
@@ -139,7 +237,12 @@ fn a_list_that_cannot_be_read_starts_nothing() {
     sandbox.agents(1);
     sandbox.write("empty", "# later\n");
     sandbox.write("typo.csv", "target,subpth\nagent-000,src\n");
-    let errors = ["nowhere", "agent-000", "empty", "typo.csv", "book.xlsx"].map(|list| sandbox.run(&["batch", list, "--out", "out"]).exits(2).stderr);
+    let errors = ["nowhere", "agent-000", "empty", "typo.csv", "book.xlsx"].map(|list| {
+        sandbox
+            .run(&["batch", list, "--out", "out"])
+            .exits(2)
+            .stderr
+    });
     insta::assert_snapshot!(errors.concat());
     assert!(!sandbox.path("out").exists());
 }
@@ -158,14 +261,29 @@ fn folders_stay_put_when_the_list_grows_and_the_state_is_lost() {
     let folders = sandbox.column("/folder");
     assert_eq!(folders[3], "agent");
     for (row, start) in ["agent-", "site-", "notes-"].into_iter().enumerate() {
-        assert!(folders[row].as_str().unwrap().starts_with(start), "{folders}");
+        assert!(
+            folders[row].as_str().unwrap().starts_with(start),
+            "{folders}"
+        );
     }
 
-    sandbox.write("out/batch.sqlite", "This is not a database, whatever its name says.");
-    assert!(sandbox.batch(&server, &[]).exits(2).stderr.contains("remove it, and the batch finds its audits again"));
+    sandbox.write(
+        "out/batch.sqlite",
+        "This is not a database, whatever its name says.",
+    );
+    assert!(
+        sandbox
+            .batch(&server, &[])
+            .exits(2)
+            .stderr
+            .contains("remove it, and the batch finds its audits again")
+    );
     fs::remove_file(sandbox.path("out/batch.sqlite")).unwrap();
     sandbox.batch(&server, &[]).exits(0);
-    assert_eq!((sandbox.column("/folder"), server.requests().len()), (folders, 4 * REQUESTS));
+    assert_eq!(
+        (sandbox.column("/folder"), server.requests().len()),
+        (folders, 4 * REQUESTS)
+    );
 }
 
 #[test]
@@ -185,7 +303,12 @@ fn a_branch_stays_pinned_until_the_flag_moves_it() {
         assert_eq!(server.requests().len(), 2 * REQUESTS);
     }
     let run = sandbox.batch(&server, &[]).exits(0);
-    assert!(run.stdout.contains("and 26,400 tokens on displaced or unlisted audits"), "{}", run.stdout);
+    assert!(
+        run.stdout
+            .contains("and 26,400 tokens on displaced or unlisted audits"),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]
@@ -196,11 +319,21 @@ fn rows_that_come_to_one_commit_are_paid_for_once() {
     sandbox.write("list", "target,rev\nrepo,\nrepo,v1\n");
     for _ in 0..2 {
         sandbox.batch(&server, &[]).exits(0);
-        assert_eq!((sandbox.column("/lines"), sandbox.folders(), server.requests().len()), (json!([[2, 3]]), vec!["repo".to_owned()], REQUESTS));
+        assert_eq!(
+            (
+                sandbox.column("/lines"),
+                sandbox.folders(),
+                server.requests().len()
+            ),
+            (json!([[2, 3]]), vec!["repo".to_owned()], REQUESTS)
+        );
     }
     let moved = repo.commit(&[("more.py", "pass\n")]);
     sandbox.batch(&server, &["--update-pins"]).exits(0);
-    assert_eq!(sandbox.column("/pin/commit"), json!([moved, repo.git(&["rev-parse", "v1"])]));
+    assert_eq!(
+        sandbox.column("/pin/commit"),
+        json!([moved, repo.git(&["rev-parse", "v1"])])
+    );
 }
 
 #[test]
@@ -209,7 +342,11 @@ fn another_model_is_another_job_and_going_back_is_free() {
     sandbox.agents(1);
     for model in ["one", "two", "one"] {
         sandbox.batch(&server, &["--model", model]).exits(0);
-        assert!(sandbox.read("out/agent-000/scorecard.json").contains(&format!("\"{model}\"")));
+        assert!(
+            sandbox
+                .read("out/agent-000/scorecard.json")
+                .contains(&format!("\"{model}\""))
+        );
     }
     assert_eq!(server.requests().len(), 2 * REQUESTS);
 }
@@ -221,24 +358,57 @@ fn a_card_that_a_person_edited_is_never_touched() {
     sandbox.write("list", "repo\n");
     sandbox.batch(&server, &[]).exits(0);
     let card = sandbox.read("out/repo/scorecard.json");
-    sandbox.write("out/repo/scorecard.json", card.replace("Every command runs", "Each command runs"));
+    sandbox.write(
+        "out/repo/scorecard.json",
+        card.replace("Every command runs", "Each command runs"),
+    );
     let before = sandbox.files_of("out/repo");
     repo.commit(&[("more.py", "pass\n")]);
-    let run = sandbox.batch(&server, &["--update-pins", "--model", "another"]).exits(0);
-    assert!(run.stderr.contains("stays because a person has edited or signed it"), "{}", run.stderr);
-    assert_eq!((sandbox.files_of("out/repo"), sandbox.column("/edited")), (before, json!([true])));
+    let run = sandbox
+        .batch(&server, &["--update-pins", "--model", "another"])
+        .exits(0);
+    assert!(
+        run.stderr
+            .contains("stays because a person has edited or signed it"),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(
+        (sandbox.files_of("out/repo"), sandbox.column("/edited")),
+        (before, json!([true]))
+    );
 
     let false_card = card.replace("shell=True", "shell=False");
     sandbox.write("out/repo/scorecard.json", &false_card);
-    assert!(sandbox.batch(&server, &[]).exits(3).stdout.contains("run `depthscore verify out/repo`"));
-    assert_eq!((sandbox.read("out/repo/scorecard.json"), server.requests().len()), (false_card, REQUESTS));
+    assert!(
+        sandbox
+            .batch(&server, &[])
+            .exits(3)
+            .stdout
+            .contains("run `depthscore verify out/repo`")
+    );
+    assert_eq!(
+        (
+            sandbox.read("out/repo/scorecard.json"),
+            server.requests().len()
+        ),
+        (false_card, REQUESTS)
+    );
 }
 
 #[test]
 fn a_dry_run_estimates_and_changes_nothing() {
     let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
     sandbox.agents(3);
-    let dry_run = || sandbox.batch(&server, &[&PRICES[..], &["--dry-run", "--max-total-cost", "1"]].concat()).exits(0).stdout;
+    let dry_run = || {
+        sandbox
+            .batch(
+                &server,
+                &[&PRICES[..], &["--dry-run", "--max-total-cost", "1"]].concat(),
+            )
+            .exits(0)
+            .stdout
+    };
     insta::assert_snapshot!(dry_run());
     assert!(!sandbox.path("out").exists() && server.requests().is_empty());
 
@@ -246,7 +416,11 @@ fn a_dry_run_estimates_and_changes_nothing() {
     sandbox.batch(&server, &PRICES).exits(0);
     sandbox.agents(3);
     let later = dry_run();
-    assert!(later.starts_with("keep   agent-000") && later.contains("and $0.0528, going by 1 complete audit"), "{later}");
+    assert!(
+        later.starts_with("keep   agent-000")
+            && later.contains("and $0.0528, going by 1 complete audit"),
+        "{later}"
+    );
     assert_eq!(sandbox.folders(), ["agent-000"]);
 }
 
@@ -255,13 +429,24 @@ fn state_of_version_1_is_read_and_a_newer_one_is_refused() {
     let sandbox = Sandbox::new();
     let mut state = fs::read(project_path("fixtures/batch-state-v1.sqlite")).unwrap();
     sandbox.write("out/batch.sqlite", &state);
-    insta::assert_snapshot!(sandbox.run(&["batch", "--status", "--out", "out"]).exits(0).stdout);
+    insta::assert_snapshot!(
+        sandbox
+            .run(&["batch", "--status", "--out", "out"])
+            .exits(0)
+            .stdout
+    );
     sandbox.agents(1);
     sandbox.offline(&[]).exits(0);
 
     // SQLite keeps `user_version` in bytes 60 to 63.
     state[63] = 2;
     sandbox.write("out/batch.sqlite", &state);
-    assert!(sandbox.offline(&[]).exits(2).stderr.contains("format version 2, and this depthscore reads up to 1; upgrade"));
+    assert!(
+        sandbox
+            .offline(&[])
+            .exits(2)
+            .stderr
+            .contains("format version 2, and this depthscore reads up to 1; upgrade")
+    );
     assert_eq!(fs::read(sandbox.path("out/batch.sqlite")).unwrap(), state);
 }

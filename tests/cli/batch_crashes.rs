@@ -21,8 +21,16 @@ type Question = (usize, String, usize);
 fn cards(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let date = regex::Regex::new(r"\b20\d\d-\d\d-\d\d\b").unwrap();
     let folders = sandbox.folders().into_iter();
-    let paths = folders.flat_map(|folder| ["json", "md"].map(|form| format!("out/{folder}/scorecard.{form}")));
-    paths.map(|path| (path.clone(), date.replace_all(&sandbox.read(&path), "").into_owned())).collect()
+    let paths = folders
+        .flat_map(|folder| ["json", "md"].map(|form| format!("out/{folder}/scorecard.{form}")));
+    paths
+        .map(|path| {
+            (
+                path.clone(),
+                date.replace_all(&sandbox.read(&path), "").into_owned(),
+            )
+        })
+        .collect()
 }
 
 fn undisturbed(sandbox: &Sandbox) -> BTreeMap<String, String> {
@@ -37,13 +45,23 @@ fn stored(sandbox: &Sandbox) -> Vec<Question> {
     let mut stored = Vec::new();
     for folder in sandbox.folders() {
         let agent = folder.strip_prefix("agent-").unwrap().parse().unwrap();
-        let transcript = fs::read(sandbox.path(&format!("out/{folder}/transcript.jsonl"))).unwrap_or_default();
+        let transcript =
+            fs::read(sandbox.path(&format!("out/{folder}/transcript.jsonl"))).unwrap_or_default();
         let lines = transcript.split_inclusive(|byte| *byte == b'\n');
-        for line in lines.filter(|line| line.starts_with(br#"{"event":"replied""#) && line.ends_with(b"\n")) {
+        for line in
+            lines.filter(|line| line.starts_with(br#"{"event":"replied""#) && line.ends_with(b"\n"))
+        {
             let event: serde_json::Value = serde_json::from_slice(line).unwrap();
-            let (conversation, turn) = (event["conversation"].as_str().unwrap(), event["turn"].as_u64().unwrap() as usize);
+            let (conversation, turn) = (
+                event["conversation"].as_str().unwrap(),
+                event["turn"].as_u64().unwrap() as usize - 1,
+            );
             // The closing goes on in the conversation of the second pass.
-            let topic = if conversation.starts_with('C') || conversation == "profile" { conversation } else { ["second-pass", "closing"][turn] };
+            let topic = if conversation.starts_with('C') || conversation == "profile" {
+                conversation
+            } else {
+                ["second-pass", "closing"][turn]
+            };
             stored.push((agent, topic.to_owned(), turn));
         }
     }
@@ -64,7 +82,8 @@ fn survives_kills(agents: usize, kills: usize) {
             let _ = asking.send((agent_of(request), topic(request), turn(request)));
             let mut luck = luck.lock().unwrap();
             let response = match luck.u32(..100) {
-                0..3 => Response::error(429, "rate_limit_exceeded", "Slow down.").header("retry-after-ms", "5"),
+                0..3 => Response::error(429, "rate_limit_exceeded", "Slow down.")
+                    .header("retry-after-ms", "5"),
                 3..6 => Response::error(500, "server_error", "Oops."),
                 6..9 => diligent(request).cut(),
                 _ => diligent(request),
@@ -74,23 +93,45 @@ fn survives_kills(agents: usize, kills: usize) {
         let mut command = sandbox.batch_command(&server, &JOBS);
         let mut questions = Vec::new();
         if round < kills {
-            let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            let mut child = command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             // Counting requests spreads the kills over the whole batch on a machine of any speed.
             let share = (agents * REQUESTS - known.len()) / (kills - round + 1);
-            let requests = if round % 5 == 1 { 0 } else { random.usize(1..share * 3 / 2) };
-            questions.extend((0..requests).map(|_| asked.recv_timeout(Duration::from_secs(120)).unwrap()));
+            let requests = if round % 5 == 1 {
+                0
+            } else {
+                random.usize(1..share * 3 / 2)
+            };
+            questions.extend(
+                (0..requests).map(|_| asked.recv_timeout(Duration::from_secs(120)).unwrap()),
+            );
             std::thread::sleep(Duration::from_micros(random.u64(..30_000)));
             child.kill().unwrap();
-            assert_eq!(child.wait().unwrap().signal(), Some(9), "round {round} ended by itself");
+            assert_eq!(
+                child.wait().unwrap().signal(),
+                Some(9),
+                "round {round} ended by itself"
+            );
         } else {
             sandbox.finish(&mut command).exits(0);
         }
         questions.extend(asked.try_iter());
-        assert_eq!(questions.iter().find(|question| known.contains(*question)), None, "asked again in round {round}");
+        assert_eq!(
+            questions.iter().find(|question| known.contains(*question)),
+            None,
+            "asked again in round {round}"
+        );
         let now: HashSet<_> = stored(&sandbox).into_iter().collect();
         assert!(now.is_superset(&known), "a reply was lost in round {round}");
         let mut news = now.difference(&known);
-        assert_eq!(news.find(|reply| !questions.contains(reply)), None, "the test must know a stored reply by its request");
+        assert_eq!(
+            news.find(|reply| !questions.contains(reply)),
+            None,
+            "the test must know a stored reply by its request"
+        );
         known = now;
     }
     assert_eq!(stored(&sandbox).len(), agents * REQUESTS);
@@ -112,9 +153,20 @@ fn a_batch_of_200_survives_twenty_kills_and_a_flaky_server() {
 /// Runs the command where no file can grow past `blocks` of 512 bytes, which needs no privileges.
 fn with_little_space(command: &Command, blocks: u32) -> Command {
     let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"]);
-    shell.arg(command.get_program()).args(command.get_args()).current_dir(command.get_current_dir().unwrap());
-    shell.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.args([
+        "-c",
+        &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""),
+        "sh",
+    ]);
+    shell
+        .arg(command.get_program())
+        .args(command.get_args())
+        .current_dir(command.get_current_dir().unwrap());
+    shell.env_clear().envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     shell
 }
 
@@ -126,9 +178,20 @@ fn a_full_disk_is_named_and_damages_nothing() {
     let command = sandbox.batch_command(&server, &["--jobs", "1", "--concurrency", "1"]);
     // The first three stop it before it begins, and the others in the middle of an audit.
     for (blocks, exit) in [(0, 2), (1, 2), (16, 2), (90, 3), (120, 3)] {
-        let run = sandbox.finish(&mut with_little_space(&command, blocks)).exits(exit);
-        assert!(run.stderr.contains("free space"), "{blocks}: {}", run.stderr);
-        assert_eq!(exit == 3, run.stdout.contains("3 waiting"), "{}", run.stdout);
+        let run = sandbox
+            .finish(&mut with_little_space(&command, blocks))
+            .exits(exit);
+        assert!(
+            run.stderr.contains("free space"),
+            "{blocks}: {}",
+            run.stderr
+        );
+        assert_eq!(
+            exit == 3,
+            run.stdout.contains("3 waiting"),
+            "{}",
+            run.stdout
+        );
     }
     let (stored, asked) = (stored(&sandbox).len(), server.requests().len());
     assert!(stored > 0 && asked <= stored + 2, "{stored} of {asked}");
@@ -147,7 +210,10 @@ fn a_kill_between_the_record_of_a_card_and_its_files_is_mended() {
     let expected = cards(&sandbox);
     sandbox.write("out/agent-000/scorecard.json", incomplete);
     sandbox.batch(&server, &[]).exits(0);
-    assert_eq!((cards(&sandbox), server.requests().len()), (expected, REQUESTS));
+    assert_eq!(
+        (cards(&sandbox), server.requests().len()),
+        (expected, REQUESTS)
+    );
 }
 
 #[test]
@@ -158,6 +224,15 @@ fn a_damaged_transcript_fails_its_own_row_and_still_counts() {
     sandbox.write("out/agent-000/transcript.jsonl", "scribbles\n");
     sandbox.agents(2);
     let run = sandbox.batch(&server, &[]).exits(3);
-    assert!(run.stdout.contains("does not start like a depthscore transcript") && run.stdout.contains("1 of 2 complete"), "{}", run.stdout);
-    assert_eq!(sandbox.json("out/summary.json")["charged"]["tokens"], 2 * 1100 * REQUESTS);
+    assert!(
+        run.stdout
+            .contains("does not start like a depthscore transcript")
+            && run.stdout.contains("1 of 2 complete"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(
+        sandbox.json("out/summary.json")["charged"]["tokens"],
+        2 * 1100 * REQUESTS
+    );
 }

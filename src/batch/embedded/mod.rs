@@ -76,15 +76,25 @@ enum Done {
 
 /// Audits the rows into `dir` as far as it can. An `Err` means that it could not begin.
 ///
-/// It needs a runtime with worker threads. The caller writes the summary.
-pub async fn run(auditor: Arc<Auditor>, rows: &[Row], dir: &Path, options: Options, watcher: Watcher, interrupt: &CancellationToken) -> anyhow::Result<Summary> {
+/// It needs a runtime with worker threads.
+pub async fn run(
+    auditor: Arc<Auditor>,
+    rows: &[Row],
+    dir: &Path,
+    options: Options,
+    watcher: Watcher,
+    interrupt: &CancellationToken,
+) -> anyhow::Result<Summary> {
     let deadline = tokio::time::sleep(options.total.time.unwrap_or(Duration::MAX));
     let store = Store::claim(dir)?;
     let Plan { items, charged } = Plan::make(&auditor, rows, dir, store.records()?);
     let pause = Arc::<Pause>::default();
     let controls = Controls {
         limits: options.each,
-        shared_gates: vec![pause.guard(Budget::of_batch(options.total, charged)), pause.guard(RateLimit::new(options.rates))],
+        shared_gates: vec![
+            pause.guard(Budget::of_batch(options.total, charged)),
+            pause.guard(RateLimit::new(options.rates)),
+        ],
         interrupt: interrupt.child_token(),
         ..Controls::default()
     };
@@ -96,7 +106,11 @@ pub async fn run(auditor: Arc<Auditor>, rows: &[Row], dir: &Path, options: Optio
         controls,
         pause,
         store,
-        run: Run { jobs: options.jobs, charged, paused: None },
+        run: Run {
+            jobs: options.jobs,
+            charged,
+            paused: None,
+        },
         items,
         owners: HashMap::new(),
         queue: VecDeque::new(),
@@ -137,11 +151,24 @@ impl Scheduler<'_> {
             }
             self.owners.extend(record.job.clone().map(|job| (job, row)));
         }
-        let last = if self.options.update_pins { Step::Done } else { Step::Keep };
-        let mut queue: Vec<_> = self.items.iter().enumerate().map(|(row, item)| (item.step, row)).filter(|(step, _)| *step <= last).collect();
+        let last = if self.options.update_pins {
+            Step::Done
+        } else {
+            Step::Keep
+        };
+        let mut queue: Vec<_> = self
+            .items
+            .iter()
+            .enumerate()
+            .map(|(row, item)| (item.step, row))
+            .filter(|(step, _)| *step <= last)
+            .collect();
         queue.sort_unstable();
         self.queue = queue.into_iter().map(|(_, row)| row).collect();
-        self.store.begin(self.items.iter().map(|item| &item.record), &self.run)?;
+        self.store
+            .begin(self.items.iter().map(|item| &item.record), &self.run)?;
+        // If the batch is killed, no summary of an earlier run may pass for this one's.
+        self.summary().write(self.dir)?;
         (self.watcher)(Event::Began(self.tally()));
         Ok(())
     }
@@ -157,7 +184,10 @@ impl Scheduler<'_> {
             if self.queue.is_empty() && self.tasks.is_empty() {
                 self.queue_second_tries();
             }
-            while self.fetching.len() + self.ready.len() < self.options.jobs.clamp(2, MOST_FETCHED_AHEAD) && self.start_fetch().is_some() {}
+            while self.fetching.len() + self.ready.len()
+                < self.options.jobs.clamp(2, MOST_FETCHED_AHEAD)
+                && self.start_fetch().is_some()
+            {}
         }
         self.save();
         // A fetch has cost nothing, so a paused batch does not wait for it.
@@ -168,10 +198,13 @@ impl Scheduler<'_> {
     fn has_room(&self) -> bool {
         let Limits { cost, tokens, .. } = self.options.total;
         let is_affordable = || {
-            self.tally().usual_charge(self.running.len() + 1).is_none_or(|usual| {
-                let expected = self.run.charged.plus(usual);
-                cost.is_none_or(|limit| expected.cost <= limit) && tokens.is_none_or(|limit| expected.tokens <= limit)
-            })
+            self.tally()
+                .usual_charge(self.running.len() + 1)
+                .is_none_or(|usual| {
+                    let expected = self.run.charged.plus(usual);
+                    cost.is_none_or(|limit| expected.cost <= limit)
+                        && tokens.is_none_or(|limit| expected.tokens <= limit)
+                })
         };
         self.running.is_empty() || (self.running.len() < self.options.jobs && is_affordable())
     }
@@ -179,10 +212,20 @@ impl Scheduler<'_> {
     /// Rows that may turn out to be one job are fetched in turn, so that the earlier always gets it.
     fn start_fetch(&mut self) -> Option<()> {
         let name_of = |row: &usize| Some(self.items[*row].entry.as_ref()?.default_name());
-        let is_free = |row: &usize| name_of(row).is_some_and(|name| self.fetching.values().all(|busy| *busy != name));
-        let place = self.queue.iter().take(4 * MOST_FETCHED_AHEAD).position(is_free)?;
+        let is_free = |row: &usize| {
+            name_of(row).is_some_and(|name| self.fetching.values().all(|busy| *busy != name))
+        };
+        let place = self
+            .queue
+            .iter()
+            .take(4 * MOST_FETCHED_AHEAD)
+            .position(is_free)?;
         let row = self.queue.remove(place)?;
-        let Item { entry, record, step } = &self.items[row];
+        let Item {
+            entry,
+            record,
+            step,
+        } = &self.items[row];
         let order = Order {
             entry: entry.clone()?,
             folder: record.report.path_in(self.dir)?,
@@ -193,7 +236,8 @@ impl Scheduler<'_> {
         };
         self.fetching.insert(row, order.entry.default_name());
         let auditor = Arc::clone(&self.auditor);
-        self.tasks.spawn_blocking(move || (row, Done::Fetching(contained(|| order.fetch(&auditor)))));
+        self.tasks
+            .spawn_blocking(move || (row, Done::Fetching(contained(|| order.fetch(&auditor)))));
         Some(())
     }
 
@@ -204,33 +248,64 @@ impl Scheduler<'_> {
         self.unsaved.insert(row);
         self.running.insert(row, Instant::now());
 
-        let (auditor, watcher, pause) = (Arc::clone(&self.auditor), Arc::clone(&self.watcher), Arc::clone(&self.pause));
-        let controls = Controls { observer: Some(Arc::new(move |progress| watcher(Event::Working { row, progress }))), ..self.controls.clone() };
-        self.tasks.spawn_blocking(move || (row, Done::Auditing(Box::new(work::audit(&auditor, audit, &controls, &pause)))));
+        let (auditor, watcher, pause) = (
+            Arc::clone(&self.auditor),
+            Arc::clone(&self.watcher),
+            Arc::clone(&self.pause),
+        );
+        let controls = Controls {
+            observer: Some(Arc::new(move |progress| {
+                watcher(Event::Working { row, progress })
+            })),
+            ..self.controls.clone()
+        };
+        self.tasks.spawn_blocking(move || {
+            (
+                row,
+                Done::Auditing(Box::new(work::audit(&auditor, audit, &controls, &pause))),
+            )
+        });
     }
 
     fn save(&mut self) {
         if self.unsaved.is_empty() {
             return;
         }
-        match self.store.save(self.unsaved.iter().map(|row| &self.items[*row].record), &self.run) {
+        match self.store.save(
+            self.unsaved.iter().map(|row| &self.items[*row].record),
+            &self.run,
+        ) {
             Ok(()) => self.unsaved.clear(),
             Err(error) => self.pause.because(&error.into()),
         }
     }
 
     fn tally(&self) -> Tally {
-        let records = self.items.iter().map(|item| &item.record).filter(|record| record.same_as.is_none());
-        Tally::of(records.map(|record| &record.report), self.run.charged, self.options.jobs)
+        let records = self
+            .items
+            .iter()
+            .map(|item| &item.record)
+            .filter(|record| record.same_as.is_none());
+        Tally::of(
+            records.map(|record| &record.report),
+            self.run.charged,
+            self.options.jobs,
+        )
+    }
+
+    fn summary(&self) -> Summary {
+        summarise(self.items.iter().map(|item| &item.record), &self.run)
     }
 
     fn end(mut self) -> Summary {
         self.ready.drain(..).for_each(|(_, audit)| audit.abandon());
         self.run.paused = self.pause.reason().cloned();
         let unsaved = self.unsaved.iter().map(|row| &self.items[*row].record);
-        if let Err(error) = self.store.save(unsaved, &self.run) {
-            self.run.paused.get_or_insert(Problem::new("the batch's state cannot be saved", &error));
+        let saved = self.store.save(unsaved, &self.run);
+        let mut summary = self.summary();
+        if let Err(error) = saved.and(summary.write(self.dir)) {
+            summary.paused.get_or_insert(Problem::new("the batch's results cannot be saved", &error));
         }
-        summarise(self.items.iter().map(|item| &item.record), &self.run)
+        summary
     }
 }

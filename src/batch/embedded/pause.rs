@@ -42,7 +42,11 @@ impl Pause {
             Stop::Local(_) => true,
             Stop::Provider(error) => match error.kind {
                 ErrorKind::ContentFilter | ErrorKind::ContextOverflow { .. } => false,
-                _ => error.stops_everything() || self.unanswered_audits.fetch_add(1, Ordering::Relaxed) + 1 >= MOST_UNANSWERED_AUDITS,
+                _ => {
+                    error.stops_everything()
+                        || self.unanswered_audits.fetch_add(1, Ordering::Relaxed) + 1
+                            >= MOST_UNANSWERED_AUDITS
+                }
             },
             _ => false,
         };
@@ -53,7 +57,10 @@ impl Pause {
 
     /// A gate that closes with the pause, and begins the pause when it closes.
     pub fn guard(self: &Arc<Self>, gate: impl Gate + 'static) -> Arc<dyn Gate> {
-        Arc::new(Guarded { pause: Arc::clone(self), gate })
+        Arc::new(Guarded {
+            pause: Arc::clone(self),
+            gate,
+        })
     }
 }
 
@@ -79,7 +86,9 @@ impl<G: Gate> Gate for Guarded<G> {
     fn settle(&self, most: Charge, actual: Charge, error: Option<&EndpointError>) {
         match error {
             // A server that cannot be reached may be restarting, so it gets its retries first.
-            Some(error) if error.stops_everything() && error.kind != ErrorKind::Unreachable => self.pause.because(&error.clone().into()),
+            Some(error) if error.stops_everything() && error.kind != ErrorKind::Unreachable => {
+                self.pause.because(&error.clone().into())
+            }
             None if actual.tokens > 0 => self.pause.unanswered_audits.store(0, Ordering::Relaxed),
             _ => {}
         }

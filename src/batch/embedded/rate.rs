@@ -68,7 +68,14 @@ enum Fate {
 
 impl RateLimit {
     pub fn new(given: Rates) -> Self {
-        Self { meter: Mutex::new(Meter { given, ..Meter::default() }), queue: tokio::sync::Mutex::default(), settled: Notify::new() }
+        Self {
+            meter: Mutex::new(Meter {
+                given,
+                ..Meter::default()
+            }),
+            queue: tokio::sync::Mutex::default(),
+            settled: Notify::new(),
+        }
     }
 
     fn meter(&self) -> MutexGuard<'_, Meter> {
@@ -93,10 +100,13 @@ impl Gate for RateLimit {
     fn settle(&self, most: Charge, actual: Charge, error: Option<&EndpointError>) {
         let fate = match error {
             None => Fate::Answered,
-            Some(error) if error.kind == ErrorKind::RateLimited => Fate::Refused { retry_after: error.retry_after().filter(|_| !error.stops_everything()) },
+            Some(error) if error.kind == ErrorKind::RateLimited => Fate::Refused {
+                retry_after: error.retry_after().filter(|_| !error.stops_everything()),
+            },
             Some(_) => Fate::Other,
         };
-        self.meter().settle(most.tokens, actual.tokens, fate, Instant::now());
+        self.meter()
+            .settle(most.tokens, actual.tokens, fate, Instant::now());
         self.settled.notify_waiters();
     }
 }
@@ -105,18 +115,39 @@ impl Meter {
     /// Counts the request, or says when to ask again.
     fn admit(&mut self, tokens: u64, now: Instant) -> Result<(), Instant> {
         self.forget_before(now);
-        let lower = |given: Option<NonZeroU64>, learnt: Option<f64>| given.map_or(f64::INFINITY, |given| given.get() as f64).min(learnt.unwrap_or(f64::INFINITY));
-        let most_requests = lower(self.given.requests, self.learnt.as_ref().map(|learnt| learnt.requests));
-        let most_tokens = lower(self.given.tokens, self.learnt.as_ref().map(|learnt| learnt.tokens));
+        let lower = |given: Option<NonZeroU64>, learnt: Option<f64>| {
+            given
+                .map_or(f64::INFINITY, |given| given.get() as f64)
+                .min(learnt.unwrap_or(f64::INFINITY))
+        };
+        let most_requests = lower(
+            self.given.requests,
+            self.learnt.as_ref().map(|learnt| learnt.requests),
+        );
+        let most_tokens = lower(
+            self.given.tokens,
+            self.learnt.as_ref().map(|learnt| learnt.tokens),
+        );
         // Providers enforce a minute's requests over much shorter spans, so those are spaced evenly.
-        let spaced = self.last_minute.back().map(|last| last.at + MINUTE.div_f64(most_requests.max(1.0)));
+        let spaced = self
+            .last_minute
+            .back()
+            .map(|last| last.at + MINUTE.div_f64(most_requests.max(1.0)));
         // A request that is larger than the whole limit goes alone.
         let used: f64 = self.last_minute.iter().map(|sent| sent.tokens as f64).sum();
-        let room = self.last_minute.front().filter(|_| used + tokens as f64 > most_tokens).map(|first| first.at + MINUTE);
+        let room = self
+            .last_minute
+            .front()
+            .filter(|_| used + tokens as f64 > most_tokens)
+            .map(|first| first.at + MINUTE);
         match spaced.max(room).max(self.held_until) {
             Some(until) if until > now => Err(until),
             _ => {
-                self.last_minute.push_back(Sent { at: now, tokens, fate: None });
+                self.last_minute.push_back(Sent {
+                    at: now,
+                    tokens,
+                    fate: None,
+                });
                 Ok(())
             }
         }
@@ -125,13 +156,19 @@ impl Meter {
     fn settle(&mut self, most: u64, actual: u64, fate: Fate, now: Instant) {
         self.forget_before(now);
         // Requests of one size are interchangeable here.
-        if let Some(sent) = self.last_minute.iter_mut().find(|sent| sent.fate.is_none() && sent.tokens == most) {
+        if let Some(sent) = self
+            .last_minute
+            .iter_mut()
+            .find(|sent| sent.fate.is_none() && sent.tokens == most)
+        {
             (sent.tokens, sent.fate) = (actual, Some(fate));
         }
         match fate {
             Fate::Answered => self.learnt = self.learnt.take().and_then(Learnt::raised),
             Fate::Refused { retry_after } => {
-                self.held_until = self.held_until.max(retry_after.and_then(|pause| now.checked_add(pause)));
+                self.held_until = self
+                    .held_until
+                    .max(retry_after.and_then(|pause| now.checked_add(pause)));
                 self.learn(now);
             }
             Fate::Other => {}
@@ -139,21 +176,41 @@ impl Meter {
     }
 
     fn learn(&mut self, now: Instant) {
-        let (refused, accepted): (Vec<_>, Vec<_>) = self.last_minute.iter().partition(|sent| matches!(sent.fate, Some(Fate::Refused { .. })));
-        let was_answered = accepted.iter().any(|sent| sent.fate == Some(Fate::Answered));
-        let Some(first) = accepted.first().filter(|_| was_answered && refused.len() >= REFUSALS_TO_LEARN_FROM) else {
+        let (refused, accepted): (Vec<_>, Vec<_>) = self
+            .last_minute
+            .iter()
+            .partition(|sent| matches!(sent.fate, Some(Fate::Refused { .. })));
+        let was_answered = accepted
+            .iter()
+            .any(|sent| sent.fate == Some(Fate::Answered));
+        let Some(first) = accepted
+            .first()
+            .filter(|_| was_answered && refused.len() >= REFUSALS_TO_LEARN_FROM)
+        else {
             return;
         };
         let span = now.duration_since(first.at).max(Duration::from_secs(1));
         let scale = SHARE_OF_ACCEPTED * MINUTE.div_duration_f64(span);
         let tokens: f64 = accepted.iter().map(|sent| sent.tokens as f64).sum();
-        let learnt = Learnt { requests: accepted.len() as f64 * scale, tokens: tokens * scale, answers: 0 };
-        tracing::info!("slowing to {:.0} requests and {:.0} tokens a minute", learnt.requests, learnt.tokens);
+        let learnt = Learnt {
+            requests: accepted.len() as f64 * scale,
+            tokens: tokens * scale,
+            answers: 0,
+        };
+        tracing::info!(
+            "slowing to {:.0} requests and {:.0} tokens a minute",
+            learnt.requests,
+            learnt.tokens
+        );
         self.learnt = Some(learnt);
     }
 
     fn forget_before(&mut self, now: Instant) {
-        while self.last_minute.pop_front_if(|sent| sent.at + MINUTE <= now).is_some() {}
+        while self
+            .last_minute
+            .pop_front_if(|sent| sent.at + MINUTE <= now)
+            .is_some()
+        {}
     }
 }
 
@@ -161,7 +218,11 @@ impl Learnt {
     fn raised(self) -> Option<Self> {
         let answers = self.answers + 1;
         let factor = 1.0 + GROWTH * f64::from(answers);
-        (answers < ANSWERS_TO_FORGET).then_some(Self { requests: self.requests * factor, tokens: self.tokens * factor, answers })
+        (answers < ANSWERS_TO_FORGET).then_some(Self {
+            requests: self.requests * factor,
+            tokens: self.tokens * factor,
+            answers,
+        })
     }
 }
 
@@ -172,7 +233,13 @@ mod tests {
     const REFUSED: Fate = Fate::Refused { retry_after: None };
 
     fn meter(requests: u64, tokens: u64) -> Meter {
-        Meter { given: Rates { requests: NonZeroU64::new(requests), tokens: NonZeroU64::new(tokens) }, ..Meter::default() }
+        Meter {
+            given: Rates {
+                requests: NonZeroU64::new(requests),
+                tokens: NonZeroU64::new(tokens),
+            },
+            ..Meter::default()
+        }
     }
 
     /// Wants ten requests a second for ten simulated minutes, and counts those answered and refused.
@@ -215,7 +282,10 @@ mod tests {
             accepted
         };
         let (answered, refused) = simulate(meter(0, 0), one_a_second);
-        assert!(answered > 500 && refused < 120, "{answered} answered, {refused} refused");
+        assert!(
+            answered > 500 && refused < 120,
+            "{answered} answered, {refused} refused"
+        );
     }
 
     #[test]
@@ -229,7 +299,14 @@ mod tests {
     fn a_pause_that_the_server_asks_for_holds_everyone() {
         let (mut meter, now, pause) = (meter(0, 0), Instant::now(), Duration::from_secs(20));
         meter.admit(1, now).unwrap();
-        meter.settle(1, 0, Fate::Refused { retry_after: Some(pause) }, now);
+        meter.settle(
+            1,
+            0,
+            Fate::Refused {
+                retry_after: Some(pause),
+            },
+            now,
+        );
         assert_eq!(meter.admit(1, now), Err(now + pause));
         assert_eq!(meter.admit(1, now + pause), Ok(()));
     }

@@ -27,7 +27,10 @@ pub enum Fetched {
     /// The card is complete, and the branch has not moved.
     Unmoved,
     /// A person's card, which holds for the code that it names.
-    Kept { pin: Pin, warning: Option<String> },
+    Kept {
+        pin: Pin,
+        warning: Option<String>,
+    },
 }
 
 pub struct Audited {
@@ -44,17 +47,31 @@ impl Order {
             return self.verify_edited(auditor, &holdings);
         }
         let pin = match self.update_pin {
-            true => Some(snapshot::resolve(&self.entry.target, self.entry.options.rev.as_deref())?),
+            true => Some(snapshot::resolve(
+                &self.entry.target,
+                self.entry.options.rev.as_deref(),
+            )?),
             false => self.pin.clone(),
         };
         if self.step == Step::Done && pin == self.pin {
             return Ok(Fetched::Unmoved);
         }
-        let start = |pin: Option<&Pin>| auditor.start(&self.entry.job(pin.map(Pin::hex), self.folder.clone()));
+        let start = |pin: Option<&Pin>| {
+            auditor.start(&self.entry.job(pin.map(Pin::hex), self.folder.clone()))
+        };
         let audit = match start(pin.as_ref()) {
-            Err(error) if pin.is_some() && matches!(error.downcast_ref(), Some(SnapshotError::UnknownRev { .. } | SnapshotError::FolderChanged(_))) => {
+            Err(error)
+                if pin.is_some()
+                    && matches!(
+                        error.downcast_ref(),
+                        Some(SnapshotError::UnknownRev { .. } | SnapshotError::FolderChanged(_))
+                    ) =>
+            {
                 let mut audit = start(None)?;
-                audit.warnings.push("the code that was pinned is gone, so the pin moves to what is there now".to_owned());
+                audit.warnings.push(
+                    "the code that was pinned is gone, so the pin moves to what is there now"
+                        .to_owned(),
+                );
                 audit
             }
             started => started?,
@@ -64,7 +81,11 @@ impl Order {
 
     fn verify_edited(&self, auditor: &Auditor, holdings: &Holdings) -> anyhow::Result<Fetched> {
         let shown = self.folder.display();
-        let way_out = || format!("the card in {shown} has been edited, and is left as it is; run `depthscore verify {shown}` to see what is wrong");
+        let way_out = || {
+            format!(
+                "the card in {shown} has been edited, and is left as it is; run `depthscore verify {shown}` to see what is wrong"
+            )
+        };
         let stated = card::read(&self.folder).with_context(way_out)?;
         let pin = stated.card().subject.pin.clone();
         let job = self.entry.job(Some(pin.hex()), self.folder.clone());
@@ -72,8 +93,13 @@ impl Order {
         ensure!(verify::check_card(&stated, &snapshot).passed(), way_out());
 
         let recipe = auditor.recipe(self.entry.configuration.clone());
-        let has_moved = self.update_pin && snapshot::resolve(&job.target, self.entry.options.rev.as_deref())? != pin;
-        let is_outdated = has_moved || holdings.header.as_ref().is_some_and(|header| header.identity.recipe != recipe);
+        let has_moved = self.update_pin
+            && snapshot::resolve(&job.target, self.entry.options.rev.as_deref())? != pin;
+        let is_outdated = has_moved
+            || holdings
+                .header
+                .as_ref()
+                .is_some_and(|header| header.identity.recipe != recipe);
         let warning = is_outdated.then(|| format!("its card is of other code or settings, and stays because a person has edited or signed it; move {shown} out of the batch for a new audit"));
         Ok(Fetched::Kept { pin, warning })
     }
@@ -82,15 +108,25 @@ impl Order {
 /// Blocks. The audit parses and syncs between its requests, which would hold up any task that shared its thread.
 pub fn audit(auditor: &Auditor, audit: Audit, controls: &Controls, pause: &Pause) -> Audited {
     let folder = audit.folder().to_owned();
-    let stop = contained(|| Ok(Handle::current().block_on(auditor.finish(audit, controls))?.stop));
+    let stop = contained(|| {
+        Ok(Handle::current()
+            .block_on(auditor.finish(audit, controls))?
+            .stop)
+    });
     if let Ok(Some(stop)) = &stop {
         pause.consider(stop);
     }
-    Audited { stop, holdings: Holdings::of(&folder).ok() }
+    Audited {
+        stop,
+        holdings: Holdings::of(&folder).ok(),
+    }
 }
 
 /// A fault in our own code that one repository brings out must not end the others.
 pub fn contained<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(anyhow::anyhow!("depthscore itself failed on this repository; please report it")))
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(anyhow::anyhow!(
+            "depthscore itself failed on this repository; please report it"
+        ))
+    })
 }

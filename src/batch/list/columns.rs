@@ -7,7 +7,17 @@ use crate::text::clipped;
 
 /// The five fields in the order of [`Row`]. Each has its own name first, then those that people also use.
 const FIELDS: [&[&str]; 5] = [
-    &["target", "targets", "repo", "repos", "repository", "repositories", "url", "repourl", "repositoryurl"],
+    &[
+        "target",
+        "targets",
+        "repo",
+        "repos",
+        "repository",
+        "repositories",
+        "url",
+        "repourl",
+        "repositoryurl",
+    ],
     &["rev", "revision", "ref", "branch", "tag", "commit", "sha"],
     &["subpath", "subdir", "subdirectory", "subfolder"],
     &["configuration", "config"],
@@ -21,13 +31,16 @@ pub struct Columns {
 }
 
 fn normal(name: &str) -> String {
-    name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+    name.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// A path such as `./repo` is no column's name.
 fn field_of(name: &str) -> Option<usize> {
     let normal = normal(name);
-    FIELDS.iter().position(|names| names.contains(&&*normal) && !name.contains(['/', '.']))
+    FIELDS
+        .iter()
+        .position(|names| names.contains(&&*normal) && !name.contains(['/', '.']))
 }
 
 pub fn is_known(name: &str) -> bool {
@@ -43,18 +56,30 @@ impl Columns {
         let mut places = [None; 5];
         for (field, (place, known)) in places.iter_mut().zip(FIELDS).enumerate() {
             let own = known[0];
-            let mut candidates: Vec<_> = names.iter().enumerate().filter(|(_, name)| field_of(name) == Some(field)).collect();
+            let mut candidates: Vec<_> = names
+                .iter()
+                .enumerate()
+                .filter(|(_, name)| field_of(name) == Some(field))
+                .collect();
             if candidates.iter().any(|(_, name)| normal(name) == own) {
                 candidates.retain(|(_, name)| normal(name) == own);
             }
             match candidates[..] {
                 [] => refuse_misspelling(names, own)?,
                 [(index, _)] => *place = Some(index),
-                [(_, one), (_, other), ..] => bail!("both `{one}` and `{other}` could be the {own}; call just one of them `{own}`"),
+                [(_, one), (_, other), ..] => bail!(
+                    "both `{one}` and `{other}` could be the {own}; call just one of them `{own}`"
+                ),
             }
         }
-        let unused = names.iter().enumerate().filter(|(index, name)| !name.is_empty() && !places.contains(&Some(*index)));
-        Ok(Self { ignored: unused.map(|(_, name)| name.clone()).collect(), places })
+        let unused = names
+            .iter()
+            .enumerate()
+            .filter(|(index, name)| !name.is_empty() && !places.contains(&Some(*index)));
+        Ok(Self {
+            ignored: unused.map(|(_, name)| name.clone()).collect(),
+            places,
+        })
     }
 
     pub fn uses(&self, index: usize) -> bool {
@@ -66,8 +91,18 @@ impl Columns {
             let cell = trimmed(cells.get(place?)?);
             (!cell.is_empty()).then(|| cell.to_owned())
         });
-        let fault = target.is_none().then(|| "the row has no target; give it one, or remove it".to_owned());
-        Row { line, target: target.unwrap_or_default(), rev, subpath, configuration, name, fault }
+        let fault = target
+            .is_none()
+            .then(|| "the row has no target; give it one, or remove it".to_owned());
+        Row {
+            line,
+            target: target.unwrap_or_default(),
+            rev,
+            subpath,
+            configuration,
+            name,
+            fault,
+        }
     }
 }
 
@@ -75,12 +110,19 @@ impl Columns {
 fn refuse_misspelling(names: &[String], own: &str) -> anyhow::Result<()> {
     for name in names.iter().filter(|name| !is_known(name)) {
         let is_near = strsim::osa_distance(&normal(&clipped(name, 40)), own) <= own.len() / 6;
-        ensure!(!is_near && normal(name) != format!("{own}s"), "`{name}` looks like `{own}`; spell it so, or give it quite another name");
+        ensure!(
+            !is_near && normal(name) != format!("{own}s"),
+            "`{name}` looks like `{own}`; spell it so, or give it quite another name"
+        );
     }
     Ok(())
 }
 
 pub fn ignored_warning<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let names: Vec<_> = names.into_iter().take(12).map(|name| format!("`{}`", clipped(name, 40))).collect();
+    let names: Vec<_> = names
+        .into_iter()
+        .take(12)
+        .map(|name| format!("`{}`", clipped(name, 40)))
+        .collect();
     (!names.is_empty()).then(|| format!("the list's {} will not be used; a row has target, rev, subpath, configuration and name", names.join(", ")))
 }

@@ -13,21 +13,44 @@ fn rows(text: &str) -> anyhow::Result<Vec<Row>> {
 
 /// Each row as `line target|rev|subpath|configuration|name`, or with the start of its fault.
 fn read(text: &str) -> Vec<String> {
-    let shown = |row: Row| match row.fault.clone() {
+    let shown = |row: Row| match &row.fault {
         Some(fault) => format!("{} ! {}", row.line, fault.split(';').next().unwrap()),
-        None => format!("{} {}", row.line, fields(row).map(Option::unwrap_or_default).join("|").trim_end_matches('|')),
+        None => format!(
+            "{} {}",
+            row.line,
+            fields(row.clone())
+                .map(Option::unwrap_or_default)
+                .join("|")
+                .trim_end_matches('|')
+        ),
     };
     rows(text).unwrap().into_iter().map(shown).collect()
 }
 
 fn fields(row: Row) -> Fields {
-    [Some(row.target), row.rev, row.subpath, row.configuration, row.name]
+    [
+        Some(row.target),
+        row.rev,
+        row.subpath,
+        row.configuration,
+        row.name,
+    ]
 }
 
 #[test]
 fn plain_lists_lose_their_decoration() {
     let text = "# mine\n\n  a/b  # the best\n- c/d\n\"e/f\",,\n\u{200b}g/h\u{a0}\n,,\nrepo\nmy agents, old\n";
-    assert_eq!(read(text), ["3 a/b", "4 c/d", "5 e/f", "6 g/h", "8 repo", "9 my agents, old"]);
+    assert_eq!(
+        read(text),
+        [
+            "3 a/b",
+            "4 c/d",
+            "5 e/f",
+            "6 g/h",
+            "8 repo",
+            "9 my agents, old"
+        ]
+    );
 }
 
 #[test]
@@ -39,17 +62,32 @@ fn a_folder_is_not_taken_for_a_header() {
 
 #[test]
 fn tables_are_read_as_people_save_them() {
-    assert_eq!(read("sep=;\nAgents, 12/2026\n\nURL;Branch;Notes\na/b;dev;x\n;;\nURL;Branch;Notes\nc/d\n"), ["5 a/b|dev", "8 c/d"]);
-    assert_eq!(read("| Name | Target |\n|---|---|\n| One | a/b |\n"), ["3 a/b||||One"]);
+    assert_eq!(
+        read("sep=;\nAgents, 12/2026\n\nURL;Branch;Notes\na/b;dev;x\n;;\nURL;Branch;Notes\nc/d\n"),
+        ["5 a/b|dev", "8 c/d"]
+    );
+    assert_eq!(
+        read("| Name | Target |\n|---|---|\n| One | a/b |\n"),
+        ["3 a/b||||One"]
+    );
     assert_eq!(read("name,target\n#1,a/b\n# a remark\n"), ["2 a/b||||#1"]);
     assert_eq!(read("# target,rev\na/b,v1\n"), ["2 a/b|v1"]);
-    assert_eq!(read("target, configuration\na/b, \"x, y\"\nc/d,\"two\n\nlines\"\ne/f,a 5\" disk"), ["2 a/b|||x, y", "3 c/d|||two\n\nlines", "6 e/f|||a 5\" disk"]);
+    assert_eq!(
+        read("target, configuration\na/b, \"x, y\"\nc/d,\"two\n\nlines\"\ne/f,a 5\" disk"),
+        ["2 a/b|||x, y", "3 c/d|||two\n\nlines", "6 e/f|||a 5\" disk"]
+    );
 }
 
 #[test]
 fn json_keeps_a_number_as_it_was_written() {
-    assert_eq!(read("{\"Target\": \"a/b\", \"rev\": 1.10, \"name\": null, \"stars\": [1]}\n"), ["1 a/b|1.10"]);
-    assert_eq!(read("[\n \"a/b\",\n {\"url\": \"c/d\"}\n]"), ["2 a/b", "3 c/d"]);
+    assert_eq!(
+        read("{\"Target\": \"a/b\", \"rev\": 1.10, \"name\": null, \"stars\": [1]}\n"),
+        ["1 a/b|1.10"]
+    );
+    assert_eq!(
+        read("[\n \"a/b\",\n {\"url\": \"c/d\"}\n]"),
+        ["2 a/b", "3 c/d"]
+    );
 }
 
 #[test]
@@ -64,21 +102,44 @@ fn a_doubtful_row_is_named_and_takes_no_other_with_it() {
             "6 e/f",
         ]
     );
-    assert_eq!(read("a/b,main\nc/d v1\ne/f"), ["1 ! the line holds more than a target", "2 ! the line holds more than a target", "3 e/f"]);
+    assert_eq!(
+        read("a/b,main\nc/d v1\ne/f"),
+        [
+            "1 ! the line holds more than a target",
+            "2 ! the line holds more than a target",
+            "3 e/f"
+        ]
+    );
     assert_eq!(
         read("{\"target\": \"a/b\"\n{\"target\": [\"c/d\"]}\n{\"target\": \"e/f\"}"),
-        ["1 ! the row is no JSON object from column 16", "2 ! `target` is not text", "3 e/f"]
+        [
+            "1 ! the row is no JSON object from column 16",
+            "2 ! `target` is not text",
+            "3 e/f"
+        ]
     );
 }
 
 #[test]
 fn what_puts_every_row_in_doubt_refuses_the_list() {
     for (text, message) in [
-        ("target,subpth\na/b,x", "line 1: `subpth` looks like `subpath`"),
-        ("target,branch,commit\na/b,x,y", "line 1: both `branch` and `commit` could be the rev"),
-        ("target,Target\na/b,c/d", "line 1: both `target` and `Target`"),
+        (
+            "target,subpth\na/b,x",
+            "line 1: `subpth` looks like `subpath`",
+        ),
+        (
+            "target,branch,commit\na/b,x,y",
+            "line 1: both `branch` and `commit` could be the rev",
+        ),
+        (
+            "target,Target\na/b,c/d",
+            "line 1: both `target` and `Target`",
+        ),
         ("# nothing\ntarget\n", "it names no target"),
-        ("{\n\"target\": \"a/b\"\n}", "its JSON objects run over several lines"),
+        (
+            "{\n\"target\": \"a/b\"\n}",
+            "its JSON objects run over several lines",
+        ),
     ] {
         let error = format!("{:#}", rows(text).unwrap_err());
         assert!(error.starts_with(message), "{error}");
@@ -87,7 +148,8 @@ fn what_puts_every_row_in_doubt_refuses_the_list() {
 
 fn any_fields() -> impl Strategy<Value = Fields> {
     let cell = || proptest::option::of("[a-zé]([a-z ,;|\t\"'#\n]{0,8}[a-z\"])?");
-    ("[a-z]{1,5}/[a-z]{1,5}", cell(), cell(), cell(), cell()).prop_map(|(target, a, b, c, d)| [Some(target), a, b, c, d])
+    ("[a-z]{1,5}/[a-z]{1,5}", cell(), cell(), cell(), cell())
+        .prop_map(|(target, a, b, c, d)| [Some(target), a, b, c, d])
 }
 
 proptest! {
