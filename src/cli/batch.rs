@@ -113,7 +113,11 @@ impl Args {
         if let Some(reason) = &summary.paused {
             output::error(&anyhow::anyhow!("the batch paused: {}", reason.detail));
         }
-        Ok(if summary.is_complete() { Exit::Done } else { Exit::Incomplete })
+        Ok(if summary.is_complete() {
+            Exit::Done
+        } else {
+            Exit::Incomplete
+        })
     }
 }
 

@@ -304,7 +304,9 @@ impl Scheduler<'_> {
         let saved = self.store.save(unsaved, &self.run);
         let mut summary = self.summary();
         if let Err(error) = saved.and(summary.write(self.dir)) {
-            summary.paused.get_or_insert(Problem::new("the batch's results cannot be saved", &error));
+            summary
+                .paused
+                .get_or_insert(Problem::new("the batch's results cannot be saved", &error));
         }
         summary
     }

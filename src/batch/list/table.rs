@@ -94,7 +94,9 @@ pub fn read(text: &str, header: &Header) -> anyhow::Result<List> {
 fn next_row(text: &str, line: usize, header: &Header, columns: &Columns) -> (Option<Row>, usize) {
     let first = text.split_inclusive('\n').next().unwrap_or(text);
     // A row may be numbered `#1`, and a comment hardly starts so.
-    let is_numbered = trimmed(first).strip_prefix('#').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let is_numbered = trimmed(first)
+        .strip_prefix('#')
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     if trimmed(first).is_empty() || (is_comment(trimmed(first)) && !is_numbered) {
         return (None, first.len());
     }

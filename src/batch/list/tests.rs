@@ -79,6 +79,12 @@ fn tables_are_read_as_people_save_them() {
 }
 
 #[test]
+fn a_markdown_fence_is_no_row() {
+    assert_eq!(read("```csv\ntarget\na/b\n```\n"), ["3 a/b"]);
+    assert_eq!(read("```json\n[\"a/b\"]\n```\n"), ["2 a/b"]);
+}
+
+#[test]
 fn json_keeps_a_number_as_it_was_written() {
     assert_eq!(
         read("{\"Target\": \"a/b\", \"rev\": 1.10, \"name\": null, \"stars\": [1]}\n"),
