@@ -10,8 +10,6 @@ mod doctor;
 mod providers;
 mod publishing;
 mod render;
-mod render;
-mod resume;
 mod resume;
 mod review;
 mod sign;

@@ -79,7 +79,9 @@ pub fn read(path: &Path) -> anyhow::Result<List> {
 /// A folder may have any name, so `is_folder` settles what a line is where its shape does not.
 fn parse(text: &str, is_folder: &dyn Fn(&str) -> bool) -> anyhow::Result<List> {
     // A list that was copied from a chat may come with its fence.
-    let unfenced = text.lines().map(|line| if line.starts_with("```") { "" } else { line });
+    let unfenced = text
+        .lines()
+        .map(|line| if line.starts_with("```") { "" } else { line });
     let text = &unfenced.collect::<Vec<_>>().join("\n");
     let first = content_lines(text).next().map_or("", |(_, line)| line);
     let list = if first.starts_with('[') && !is_folder(first) && json::is_array(text) {
