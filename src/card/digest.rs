@@ -4,7 +4,7 @@
 //! carry one digest. Signed cards depend on it: a field that is added to the card later must be left
 //! out of the JSON while it is empty, and must be read back from Markdown.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Card, State};
@@ -19,6 +19,7 @@ impl Card {
         state.remove("digest");
         state.insert("ssh".into(), signature.ssh.is_some().into());
         card.sort_all_objects();
+        drop_zero_fractions(&mut card);
         Some(card.to_string())
     }
 
@@ -38,5 +39,19 @@ impl Card {
             State::Signed(signature) => Some(signature),
             _ => None,
         }
+    }
+}
+
+/// Writes 4.0 as 4, as jq and JavaScript do, so that they can make the statement too.
+fn drop_zero_fractions(value: &mut Value) {
+    match value {
+        Value::Number(number) => {
+            if let Some(Ok(whole)) = number.to_string().strip_suffix(".0").map(str::parse) {
+                *number = whole;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_zero_fractions),
+        Value::Object(fields) => fields.values_mut().for_each(drop_zero_fractions),
+        _ => {}
     }
 }

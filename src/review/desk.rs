@@ -11,8 +11,11 @@ use super::progress::{Progress, Step, Undo, fingerprint};
 use super::queue::{Entry, queue};
 use crate::audit::{Folder, PRIVATE_NOTES_FILE, PRIVATE_NOTES_HEADING, REVIEW_FILE};
 use crate::card::{self, Card, StatedCard};
+use crate::decode;
 use crate::store::{Audience, write_atomically};
 use crate::text::digest;
+
+const MAX_NOTES_MEGABYTES: u64 = 64;
 
 /// What is on disk at one moment.
 pub struct Desk {
@@ -92,10 +95,8 @@ impl LockedDesk {
         } = edited;
         let note = moved.as_ref().map(|moved| moved.note.clone());
         if let Some(note) = &note {
-            let notes = self
-                .notes()?
-                .unwrap_or_else(|| PRIVATE_NOTES_HEADING.into());
-            self.write_notes(&(notes + note))?;
+            let earlier = notes(self.folder.path())?.unwrap_or_else(|| PRIVATE_NOTES_HEADING.into());
+            self.write_notes(&(earlier + note))?;
         }
         let undo = Undo::Edit {
             before: Box::new(self.desk.card().clone()),
@@ -128,8 +129,7 @@ impl LockedDesk {
         if let Undo::Edit { before, note, .. } = &step.undo {
             notices.extend(self.replace_card(before)?);
             if let Some(note) = note
-                && let Some((earlier, later)) = self
-                    .notes()?
+                && let Some((earlier, later)) = notes(self.folder.path())?
                     .as_deref()
                     .and_then(|notes| notes.rsplit_once(note))
             {
@@ -154,15 +154,6 @@ impl LockedDesk {
         self.desk.progress.write(&self.folder.file(REVIEW_FILE))
     }
 
-    fn notes(&self) -> anyhow::Result<Option<String>> {
-        let path = self.folder.file(PRIVATE_NOTES_FILE);
-        let read = || {
-            crate::decode::read_text(&path, 64)
-                .with_context(|| format!("cannot read {}", path.display()))
-        };
-        path.exists().then(read).transpose()
-    }
-
     fn write_notes(&self, notes: &str) -> anyhow::Result<()> {
         let path = self.folder.file(PRIVATE_NOTES_FILE);
         if notes == PRIVATE_NOTES_HEADING {
@@ -171,4 +162,14 @@ impl LockedDesk {
         }
         write_atomically(&path, notes.as_bytes(), Audience::Private)
     }
+}
+
+/// The audit's private notes, if it has any.
+pub fn notes(folder: &Path) -> anyhow::Result<Option<String>> {
+    let path = folder.join(PRIVATE_NOTES_FILE);
+    let read = || {
+        decode::read_text(&path, MAX_NOTES_MEGABYTES)
+            .with_context(|| format!("cannot read {}", path.display()))
+    };
+    path.exists().then(read).transpose()
 }

@@ -93,6 +93,13 @@ pub fn move_citation(card: &mut Card, item: Item, citation: &Citation) -> Move {
     for item in Item::all(card) {
         if let Some(evidence) = item.evidence(card) {
             evidence.retain(|each| !detail.is_cited_by(each));
+            for each in evidence {
+                if let Evidence::Lines(other) = each
+                    && other.file == *file
+                {
+                    other.moved_from.take_if(|named| named.overlaps(*lines));
+                }
+            }
         }
     }
     detail.strike(card, WITHHELD);
@@ -108,44 +115,37 @@ fn note(card: &Card, item: Item, body: &str) -> String {
     )
 }
 
-/// The last word on every edit. It looks at the card as it is stored, so a field that no item
-/// lists cannot hide a detail.
-pub fn check_absent<'d>(
-    card: &Card,
-    details: impl Iterator<Item = &'d Detail>,
-) -> Result<(), Refusal> {
-    let mut card = card.clone();
-    for detail in details {
-        let holders: Vec<Item> = (Item::all(&card).into_iter())
-            .filter(|item| {
-                let is_cited = (item.evidence(&mut card).into_iter().flatten())
-                    .any(|each| detail.is_cited_by(each) || detail.is_within(&json!(each)));
-                is_cited
-                    || item
-                        .texts(&mut card)
-                        .iter()
-                        .any(|text| detail.is_in(text.get()))
-            })
-            .collect();
-        let names: Vec<_> = holders.iter().map(|item| item.name(&card)).collect();
-        if !names.is_empty() || detail.is_within(&json!(card)) {
-            let places = if names.is_empty() {
-                "the card".to_owned()
-            } else {
-                names.join(", ")
-            };
-            return Err(Refusal::because(format!(
-                "A private detail would stand in {places}. Leave it out of the words; if evidence holds it, drop that or make it private first."
-            )));
-        }
-    }
-    Ok(())
-}
-
 impl Detail {
+    /// The last word on every edit. It looks at the card as it is stored too, so a field that no
+    /// item lists cannot hide the detail.
+    pub fn check_absent(&self, card: &Card) -> Result<(), Refusal> {
+        let mut scratch = card.clone();
+        let holds = |item: &Item| {
+            let is_in_evidence =
+                |each: &Evidence| self.is_cited_by(each) || self.is_within(&json!(each));
+            (item.evidence(&mut scratch))
+                .is_some_and(|evidence| evidence.iter().any(is_in_evidence))
+                || item
+                    .texts(&mut scratch)
+                    .iter()
+                    .any(|text| self.is_in(text.get()))
+        };
+        let holders: Vec<_> = (Item::all(card).into_iter().filter(holds))
+            .map(|item| item.name(card))
+            .collect();
+        let places = match holders.as_slice() {
+            [] if !self.is_within(&json!(card)) => return Ok(()),
+            [] => "the card".to_owned(),
+            names => names.join(", "),
+        };
+        Err(Refusal::because(format!(
+            "A private detail would stand in {places}. Leave it out of the words; if evidence holds it, drop that or make it private first."
+        )))
+    }
+
     /// Whether a text shares a name from the code, or a run of words, with the detail.
     pub fn is_echoed_in(&self, text: &str) -> bool {
-        !marks(&self.text).is_disjoint(&marks(text))
+        self.is_in(text) || !marks(&self.text).is_disjoint(&marks(text))
     }
 
     fn is_cited_by(&self, evidence: &Evidence) -> bool {

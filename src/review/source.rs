@@ -15,11 +15,11 @@ const MAX_HITS_IN_EVIDENCE: usize = 40;
 const MAX_PATHS_SHOWN: usize = 15;
 const MAX_HIT_CHARS: usize = 240;
 /// The lines of context are shared out, so that all of a rating's citations fit on one screen.
-const CONTEXT_LINES: usize = 12;
+const CONTEXT_LINES: usize = 10;
 
 pub fn evidence(snapshot: &Snapshot, evidence: &[Evidence]) -> Value {
     let extent = Extent {
-        context: (CONTEXT_LINES / evidence.len().max(1)).max(3),
+        context: (CONTEXT_LINES / evidence.len().max(1)).max(2),
         max_cited: 40,
     };
     (evidence.iter())

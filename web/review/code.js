@@ -8,7 +8,7 @@ import { title } from "./names.js";
 import { attempt, due, entry, lookup, place, session } from "./session.js";
 
 export const pane = {
-  /** @type {"evidence" | "file" | "search" | "calls"} */
+  /** @type {"evidence" | "file" | "search" | "record"} */
   view: "evidence",
   /** The piece of evidence that o, x and P act on. */
   piece: 0,
@@ -48,7 +48,7 @@ export function drawCode() {
  */
 function present(view, heading, body) {
   Object.assign(pane, { view, selection: null });
-  const keys = view === "evidence" ? ["t"] : [...(view === "calls" ? [] : ["c"]), "Escape"];
+  const keys = view === "evidence" ? ["n", "t"] : [...(view === "record" ? [] : ["c"]), "Escape"];
   fill(
     part("code-head"),
     h("h2", "", heading),
@@ -116,15 +116,16 @@ function figure(piece, shown, index) {
     run(key);
   };
   const isLines = piece.type === "lines";
+  const isSame = (/** @type {Evidence} */ other) => nameOf(other) === nameOf(piece);
+  const earlier = session.audit.queue.find(
+    (each) => each.id !== session.item && each.accepted && each.evidence?.some(isSame),
+  );
+  const within = "within" in shown && shown.within && h("code", "muted", `${shown.within} `);
   const caption = h(
     "figcaption",
     "",
-    h(
-      "code",
-      "source",
-      isLines ? `${piece.file}:${piece.lines}` : `${piece.command} ${piece.scope.join(" ")}`,
-    ),
-    "within" in shown && shown.within && h("span", "muted", `in ${shown.within}`),
+    h("code", "source", nameOf(piece)),
+    earlier && h("span", "tag good", `seen in ${title(earlier.id)}`),
     "role" in shown && roleTag(shown.role),
     isLines && piece.moved_from && h("span", "tag caution", `moved from ${piece.moved_from}`),
     h(
@@ -133,7 +134,7 @@ function figure(piece, shown, index) {
       isLines && [button("Open", "o", on("o")), button("Private", "P", on("P"))],
       button("Drop", "x", on("x")),
     ),
-    piece.note && h("p", "note", piece.note),
+    (within || piece.note) && h("p", "note", within, piece.note),
   );
   if ("error" in shown) return h("figure", "", caption, h("p", "notice danger", shown.error));
   return h(
@@ -142,6 +143,13 @@ function figure(piece, shown, index) {
     caption,
     "lines" in shown ? excerpt(shown, isLines ? piece.file : "") : hitList(shown),
   );
+}
+
+/** @param {Evidence} piece */
+function nameOf(piece) {
+  return piece.type === "lines"
+    ? `${piece.file}:${piece.lines}`
+    : `${piece.command} ${piece.scope.join(" ")}`;
 }
 
 /** @param {string} role */
@@ -172,7 +180,7 @@ function excerpt(shown, file) {
     row.dataset.line = String(number);
     row.classList.toggle("cited", cited);
     row.classList.toggle("quoted", quoted);
-    row.classList.toggle("comment", comments.has(number));
+    row.classList.toggle("comment", text !== "" && comments.has(number));
     if (skipped_before)
       block.append(h("span", "skipped", `${counted(skipped_before, "more cited line")}`));
     block.append(row);
@@ -199,7 +207,7 @@ function select(file, rows, anchor, cursor) {
   pane.selection = { file, rows, anchor, cursor };
   for (const row of selectedRows()) row.classList.add("selected");
   if (pane.view === "evidence") {
-    fill(part("code-head"), part("code-head").firstChild, commandButton("c"), commandButton("t"));
+    fill(part("code-head"), part("code-head").firstChild, ["c", "n", "t"].map(commandButton));
   }
 }
 
@@ -366,6 +374,36 @@ export async function showCalls() {
     "There are none: no model of ours rated this, or the transcript is gone.",
   );
   goBack = null;
-  present("calls", `Tool calls for ${topic}`, calls.length ? list : none);
+  present("record", `Tool calls for ${topic}`, calls.length ? list : none);
   move(1, false);
+}
+
+export async function showNotes() {
+  const mine = ++turn;
+  /** @type {string | null} */
+  const notes = await lookup({ what: "notes" });
+  if (mine !== turn) return;
+  const sections = (notes ?? "")
+    .split("\n## ")
+    .slice(1)
+    .map((section) => {
+      const [heading, ...lines] = section.split("\n");
+      return h(
+        "div",
+        "text small basis",
+        h("h3", "", heading),
+        lines.map((line) => h("p", "", line)),
+      );
+    });
+  goBack = null;
+  const advice = h(
+    "p",
+    "muted small",
+    "The card must not give these away. Nothing has verified them.",
+  );
+  present(
+    "record",
+    "Private notes",
+    sections.length ? [advice, ...sections] : h("p", "muted", notes ?? "There are none."),
+  );
 }

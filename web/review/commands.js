@@ -1,6 +1,6 @@
 // Everything that a reviewer can do, listed once: the keys, the buttons and the help come from here.
 
-import { back, move, openFile, pane, pick, showCalls, stepPiece } from "./code.js";
+import { back, move, openFile, pane, pick, showCalls, showNotes, stepPiece } from "./code.js";
 import { button, h, part, say } from "./dom.js";
 import {
   addLimitation,
@@ -149,6 +149,7 @@ const COMMANDS = new Map([
       run: cite,
     },
   ],
+  ["n", { label: "Private notes", run: showNotes }],
   ["t", { label: "Tool calls", help: "The tool calls that led here", run: showCalls }],
   [
     "Escape",

@@ -25,7 +25,7 @@ export function drawItem() {
       accepted && h("span", "tag good", "accepted"),
     ),
     criterion &&
-      h("p", "muted small", param ? audit.parameters[param].question : criterion.question),
+      h("p", "muted small", criterion.question, param && ` ${audit.parameters[param].question}`),
     flags.map((flag) => h("p", "flag small", flagTag(flag), FLAGS[flag][1])),
     session.item === "log" ? log(() => true) : texts(),
     criterion && (param && rated ? ladder(criterion, param, rated) : whole(criterion)),

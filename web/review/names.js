@@ -30,7 +30,8 @@ const SECTIONS = {
 export function title(id) {
   const { criterion, param, isOptIn } = place(id);
   if (criterion && param) {
-    return `${criterion.id} ${isOptIn ? "opt-in " : ""}${session.audit.parameters[param].name}`;
+    const [name] = session.audit.parameters[param].name.split(" & ");
+    return `${criterion.id} ${isOptIn ? "opt-in " : ""}${name}`;
   }
   if (criterion) return `${criterion.id} as a whole`;
   const [kind, number] = id.split("-");

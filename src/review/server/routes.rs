@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::report::html::{asset, shown};
-use crate::review::desk::Desk;
+use crate::review::desk::{self, Desk};
 use crate::review::item::Item;
 use crate::review::workspace::Change;
 use crate::review::{Refusal, Workspace, calls, source, view};
@@ -29,6 +29,7 @@ enum Lookup {
     Search { pattern: String },
     Calls { topic: String },
     Checks,
+    Notes,
 }
 
 pub fn under(token: &str) -> Router<Arc<Workspace>> {
@@ -104,6 +105,7 @@ async fn lookup(
             Lookup::File { path } => source::file(&*code()?, &path),
             Lookup::Search { pattern } => source::search(&*code()?, &pattern),
             Lookup::Calls { topic } => Ok(json!(calls::on(folder, &topic)?)),
+            Lookup::Notes => Ok(json!(desk::notes(folder)?)),
             Lookup::Checks => Ok(json!(verify::check_card(&desk.stated, &*code()?))),
         }
     })

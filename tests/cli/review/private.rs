@@ -123,3 +123,21 @@ fn words_that_a_quote_still_holds_are_not_called_private() {
         .refused(422, "exactly as the card has them");
     assert!(!sandbox.path("out/private-notes.md").exists());
 }
+
+#[test]
+fn a_detail_that_an_editor_puts_back_is_flagged_and_blocks_no_edit() {
+    let sandbox = Sandbox::with_draft();
+    let review = sandbox.review(&["out"]);
+    reword(&review, "C4", "Summary", DETAIL);
+    review.edit(move_text("C4", "Summary", DETAIL)).done();
+    assert!(
+        review
+            .get("audits/audit/lookup?what=notes")
+            .as_str()
+            .unwrap()
+            .contains(DETAIL)
+    );
+    sandbox.replace_in("out/scorecard.json", "The gate has a weakness", DETAIL);
+    assert_eq!(review.entry("C4")["flags"], json!(["echo"]));
+    review.set_level("C1-S", "L0", "Why.").done();
+}

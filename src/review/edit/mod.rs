@@ -3,25 +3,25 @@
 //! The log says what kind of change was made and where, and never repeats the card's words or
 //! paths. So nothing lingers there when it is later reworded, dropped or made private.
 
+mod evidence;
+mod rating;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::item::{self, Item};
+use super::Refusal;
+use super::item::Item;
 use super::private::{self, Detail, Move};
-use super::{Refusal, source};
-use crate::card::{
-    self, Assessment, Cap, Card, Citation, Evidence, LineRange, RecordedSearch, Revision,
-    RuleOfTwo, State, Status,
-};
+use crate::card::{self, Assessment, Cap, Card, Evidence, Revision, RuleOfTwo, State};
 use crate::claim::RatingClaim;
-use crate::redact::redact;
-use crate::rubric::{CriterionId, Grade, Kind, Param};
+use crate::rubric::{CriterionId, Grade, Kind};
 use crate::score::Availability;
 use crate::sign::Reviewer;
-use crate::snapshot::{Snapshot, View};
+use crate::snapshot::Snapshot;
 use crate::text::one_line;
 use crate::verify::Verifier;
+use evidence::NewEvidence;
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
@@ -84,20 +84,6 @@ pub enum Edit {
     Reopen,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(untagged)]
-pub enum NewEvidence {
-    Lines {
-        file: String,
-        lines: LineRange,
-        note: Option<String>,
-    },
-    Search {
-        search: String,
-        note: Option<String>,
-    },
-}
-
 pub struct Edited {
     pub card: Card,
     /// What was done, as the log has it.
@@ -157,12 +143,13 @@ pub fn apply(
     if unlogged == *before {
         return Err(Refusal::because("That changes nothing on the card."));
     }
-    private::check_absent(
-        &card,
-        private
-            .iter()
-            .chain(moved.as_ref().map(|moved| &moved.detail)),
-    )?;
+    // A detail that an editor or a new audit has put back must not block the edits that remove it.
+    let gone = private
+        .iter()
+        .filter(|detail| detail.check_absent(before).is_ok());
+    for detail in gone.chain(moved.as_ref().map(|moved| &moved.detail)) {
+        detail.check_absent(&card)?;
+    }
     Ok(Edited {
         card,
         summary: done.join(" "),
@@ -272,52 +259,6 @@ impl Editor<'_> {
         Item::find(&self.card, id).ok_or(Refusal::Missing("such part of the card"))
     }
 
-    fn set_level(
-        &mut self,
-        item: Item,
-        to: Grade,
-        inferred: bool,
-        reason: &str,
-    ) -> Result<(), Refusal> {
-        let (Item::Parameter(criterion, availability, parameter), Some(rating)) =
-            (item, item.parameter(&mut self.card))
-        else {
-            return Err(Refusal::because("Only S, C, D and B have levels."));
-        };
-        let status = if inferred {
-            Status::Inferred
-        } else {
-            Status::Verified
-        };
-        let from = std::mem::replace(&mut rating.grade, to);
-        let is_new_status = std::mem::replace(&mut rating.status, status) != status;
-        if from != to || is_new_status {
-            let mut reason = required(reason)?;
-            if is_new_status {
-                reason = format!(
-                    "No longer {}. {reason}",
-                    if inferred {
-                        Status::Verified
-                    } else {
-                        Status::Inferred
-                    }
-                );
-            }
-            if availability == Availability::OptIn {
-                reason = format!("In the opt-in mechanism: {reason}");
-            }
-            self.log_level(Revision {
-                criterion,
-                parameter,
-                from,
-                to,
-                reason,
-                reviewer: None,
-            });
-        }
-        Ok(())
-    }
-
     fn reword(&mut self, item: Item, new: &BTreeMap<String, String>) -> Result<(), Refusal> {
         if item == Item::Log {
             return Err(Refusal::because(
@@ -346,136 +287,6 @@ impl Editor<'_> {
                 format!(" ({})", changed.join(", "))
             };
             self.log(format!("Reworded {}{which}.", item.name(&self.card)));
-        }
-        Ok(())
-    }
-
-    /// The verifier picks the quote from the lines: the longest that is code.
-    fn evidence(&self, new: NewEvidence) -> Result<Evidence, Refusal> {
-        Ok(match new {
-            NewEvidence::Lines { file, lines, note } => {
-                let quote = Some(selected(self.snapshot, &file, lines)?);
-                Evidence::Lines(Citation {
-                    file,
-                    lines,
-                    quote,
-                    note,
-                    moved_from: None,
-                })
-            }
-            NewEvidence::Search { search, note } => {
-                if redact(&search) != search {
-                    return Err(Refusal::because(
-                        "The search holds what looks like a secret. Search for its name.",
-                    ));
-                }
-                Evidence::Search(RecordedSearch {
-                    note,
-                    ..source::run(self.snapshot, &search)?.0
-                })
-            }
-        })
-    }
-
-    fn evidence_of(&mut self, item: Item) -> Result<&mut Vec<Evidence>, Refusal> {
-        (item.evidence(&mut self.card))
-            .ok_or_else(|| Refusal::because("This part of the card takes no evidence."))
-    }
-
-    fn take_evidence(&mut self, item: Item, index: usize) -> Result<Evidence, Refusal> {
-        let evidence = self.evidence_of(item)?;
-        (index < evidence.len())
-            .then(|| evidence.remove(index))
-            .ok_or(Refusal::Missing("such evidence"))
-    }
-
-    fn set_caps(
-        &mut self,
-        criterion: CriterionId,
-        opt_in: bool,
-        caps: Vec<Cap>,
-    ) -> Result<(), Refusal> {
-        let availability = if opt_in {
-            Availability::OptIn
-        } else {
-            Availability::Default
-        };
-        let mechanism = item::mechanism(&mut self.card, criterion, availability)
-            .ok_or(Refusal::Missing("such mechanism"))?;
-        let earlier = std::mem::replace(&mut mechanism.caps, caps.clone());
-        let place = format!("{criterion}{}", if opt_in { " opt-in" } else { "" });
-        for cap in caps.iter().filter(|cap| !earlier.contains(cap)) {
-            let verb = if earlier.iter().any(|old| old.id == cap.id) {
-                "Reworded"
-            } else {
-                "Set"
-            };
-            self.log(format!("{verb} the cap {} on {place}.", cap.id));
-        }
-        for cap in earlier
-            .iter()
-            .filter(|old| caps.iter().all(|cap| cap.id != old.id))
-        {
-            self.log(format!("Took the cap {} off {place}.", cap.id));
-            // A gap that was built from the cap goes with it, even where the criterion keeps another.
-            (self.card.closing.critical_gaps)
-                .retain(|gap| gap.criterion != criterion || gap.summary != cap.reason);
-        }
-        Ok(())
-    }
-
-    fn rate(
-        &mut self,
-        criterion: CriterionId,
-        claim: &RatingClaim,
-        reason: &str,
-    ) -> Result<(), Refusal> {
-        if self.card.profile.is_none() {
-            return Err(Refusal::because(
-                "The audit stopped before it knew what the project is. Run it again first.",
-            ));
-        }
-        let verified = (self.verifier.rating(criterion, claim)).map_err(|refusals| {
-            Refusal::Rules(refusals.iter().map(ToString::to_string).collect())
-        })?;
-        let lowered: Vec<_> = (verified.adjustments().iter())
-            .filter(|adjustment| adjustment.revision.is_some())
-            .map(|adjustment| format!("{}: it would be {}", adjustment.place, adjustment.sentence))
-            .collect();
-        if !lowered.is_empty() {
-            return Err(Refusal::Rules(lowered));
-        }
-        let grades = |rating: &card::Rating| {
-            let default = rating.mechanism(Availability::Default);
-            Param::ALL
-                .map(|param| default.map_or(Grade::Absent, |each| each.parameters[param].grade))
-        };
-        self.card.unrated.remove(&criterion);
-        let Some(earlier) = self
-            .card
-            .ratings
-            .insert(criterion, verified.rating().clone())
-        else {
-            self.log(format!(
-                "Rated {criterion}, which the audit had left unrated."
-            ));
-            return Ok(());
-        };
-        self.log(format!("Rated {criterion} afresh."));
-        let changes = grades(&earlier).into_iter().zip(grades(verified.rating()));
-        for (parameter, (from, to)) in Param::ALL
-            .into_iter()
-            .zip(changes)
-            .filter(|(_, (from, to))| from != to)
-        {
-            self.log_level(Revision {
-                criterion,
-                parameter,
-                from,
-                to,
-                reason: required(reason)?,
-                reviewer: None,
-            });
         }
         Ok(())
     }
@@ -566,21 +377,6 @@ impl Editor<'_> {
             ..revision
         });
     }
-}
-
-fn selected(snapshot: &Snapshot, path: &str, lines: LineRange) -> Result<String, Refusal> {
-    let file = snapshot.file(path).ok_or(Refusal::Missing("such file"))?;
-    let lines: Vec<_> = file
-        .lines(View::Redacted, lines.first(), lines.last())
-        .map(|(_, line)| line)
-        .collect();
-    Ok(lines.join("\n"))
-}
-
-fn required(reason: &str) -> Result<String, Refusal> {
-    Some(one_line(reason))
-        .filter(|reason| !reason.is_empty())
-        .ok_or_else(|| Refusal::because("Give a reason. It goes in the re-audit log."))
 }
 
 fn still_lacks(parts: &[String]) -> String {
