@@ -95,7 +95,8 @@ impl LockedDesk {
         } = edited;
         let note = moved.as_ref().map(|moved| moved.note.clone());
         if let Some(note) = &note {
-            let earlier = notes(self.folder.path())?.unwrap_or_else(|| PRIVATE_NOTES_HEADING.into());
+            let earlier =
+                notes(self.folder.path())?.unwrap_or_else(|| PRIVATE_NOTES_HEADING.into());
             self.write_notes(&(earlier + note))?;
         }
         let undo = Undo::Edit {

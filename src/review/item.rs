@@ -69,7 +69,7 @@ impl<'c> Text<'c> {
 }
 
 impl Item {
-    /// In the order of reading: a criterion's levels come before the summary of them.
+    /// In the order of reading: a criterion's levels, its critical gaps, then the summary of them.
     pub fn all(card: &Card) -> Vec<Self> {
         let mut items = Vec::new();
         for criterion in CriterionId::ALL {
@@ -83,9 +83,10 @@ impl Item {
                     Param::ALL.map(|param| Self::Parameter(criterion, availability, param)),
                 );
             }
+            let gaps = (0..card.closing.critical_gaps.len()).map(Self::Gap);
+            items.extend(gaps.filter(|gap| gap.criterion(card) == Some(criterion)));
             items.push(Self::Criterion(criterion));
         }
-        items.extend((0..card.closing.critical_gaps.len()).map(Self::Gap));
         items.extend([Self::Headline, Self::RuleOfTwo, Self::Improvements]);
         if let Some(setup) = &card.closing.safe_setup {
             items.push(Self::Setup);

@@ -6,8 +6,9 @@ use serde_json::json;
 use super::item::Item;
 use super::private::Detail;
 use super::progress::Marks;
-use crate::card::{Card, Evidence, Status};
+use crate::card::{Card, Evidence, GapCause, Status};
 use crate::rubric::{Grade, Level};
+use crate::score::Availability;
 use crate::text::digest;
 
 /// Why an item needs a closer look, the most pressing first.
@@ -43,8 +44,7 @@ pub fn queue(card: &Card, marks: &Marks) -> Vec<Entry> {
     let mut entries: Vec<Entry> = (Item::all(card).into_iter())
         .map(|item| entry(item, &mut scratch, marks))
         .collect();
-    let is_rating = |item| matches!(item, Item::Parameter(..) | Item::Criterion(_));
-    let group = |item: Item| item.criterion(card).filter(|_| is_rating(item));
+    let group = |item: Item| item.criterion(card);
     let flagged: Vec<_> = (entries.iter())
         .filter_map(|entry| Some((group(entry.item), *entry.flags.first()?)))
         .collect();
@@ -53,13 +53,8 @@ pub fn queue(card: &Card, marks: &Marks) -> Vec<Entry> {
             .iter()
             .filter(|(other, _)| *other == group(entry.item));
         let urgency = in_group.map(|(_, flag)| *flag).min();
-        (
-            entry.flags.is_empty(),
-            entry
-                .flags
-                .first()
-                .map(|_| (!is_rating(entry.item), urgency)),
-        )
+        let place = (group(entry.item).is_none(), urgency, group(entry.item));
+        (entry.flags.is_empty(), entry.flags.first().map(|_| place))
     });
     entries
 }
@@ -110,13 +105,28 @@ fn flags(item: Item, card: &mut Card) -> Vec<Flag> {
         Item::Criterion(criterion) => match card.ratings.get(&criterion) {
             None => vec![(Flag::Missing, true)],
             Some(rating) => {
-                let is_capped = rating.score(criterion).counted.cap.is_some()
-                    || rating
-                        .mechanisms()
-                        .any(|(_, mechanism)| !mechanism.caps.is_empty());
+                // G1 on an opt-in mechanism is no judgement, so it needs no second look.
+                let is_capped = rating.mechanisms().any(|(availability, mechanism)| {
+                    let caps = mechanism.caps_in_force(criterion, availability);
+                    caps.iter()
+                        .any(|cap| availability == Availability::Default || cap.is_critical())
+                });
                 vec![(Flag::Absent, rating.is_absent()), (Flag::Cap, is_capped)]
             }
         },
+        // A cap has no evidence of its own. Its gap has.
+        Item::Gap(_) => {
+            let causes = item
+                .criterion(card)
+                .and_then(|id| Some(card.ratings.get(&id)?.gap_causes(id)));
+            vec![(
+                Flag::Cap,
+                causes
+                    .iter()
+                    .flatten()
+                    .any(|cause| matches!(cause, GapCause::Cap(_))),
+            )]
+        }
         Item::Headline => vec![(Flag::Missing, card.closing.headline.is_empty())],
         Item::RuleOfTwo => vec![(Flag::Missing, card.closing.rule_of_two.is_none())],
         _ => Vec::new(),

@@ -16,7 +16,7 @@ export function drawItem() {
     "div",
     "body",
     criterion &&
-      h("p", "muted small context", criterion.title, mechanism?.label && ` · ${mechanism.label}`),
+      h("p", "muted small context", criterion.title, param && mechanism?.label && prose(` · ${mechanism.label}`)),
     h(
       "h2",
       "",
@@ -39,12 +39,6 @@ export function drawItem() {
           criterion.advice.map((note) => h("p", "", prose(note))),
         )
       : null,
-    audit.has_other_rubric &&
-      h(
-        "p",
-        "notice caution",
-        "The audit used another version of the rubric, so its rungs may have read differently. Name it with --rubric.",
-      ),
   );
   const keys = ["a", "r", "l", "e", "m", "+", "p", "X"];
   fill(

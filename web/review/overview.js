@@ -8,7 +8,7 @@ import { flagTag, title } from "./names.js";
 import { entry, PARAMS, place, session } from "./session.js";
 
 export function drawTop() {
-  const { summary, card } = session.audit;
+  const { summary, card, has_other_rubric } = session.audit;
   const { rater } = card.provenance;
   const pin = Object.values(card.subject.pin)[0].slice(0, 10);
   document.title = `${summary.title} · depthscore review`;
@@ -17,6 +17,7 @@ export function drawTop() {
     commandButton("b"),
     h("h1", "", summary.title),
     standing(summary),
+    has_other_rubric && h("span", { className: "tag", title: "The audit used another version of the rubric, so its rungs may have read differently. Name it with --rubric." }, "other rubric"),
     h(
       "span",
       "muted small origin",
