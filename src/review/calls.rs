@@ -36,9 +36,11 @@ pub fn on(folder: &Path, topic: &str) -> anyhow::Result<Vec<Call>> {
             }
         }
     }
+    // C1 is not C10.
     let names_topic = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric())
-            .any(|word| word == topic)
+        text.split(topic)
+            .skip(1)
+            .any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
     };
     let mut calls = Vec::new();
     for event in &events {

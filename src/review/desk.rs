@@ -21,6 +21,7 @@ const MAX_NOTES_MEGABYTES: u64 = 64;
 pub struct Desk {
     pub stated: StatedCard,
     pub progress: Progress,
+    pub notes: Option<String>,
 }
 
 /// A desk that nobody else can write to, and that is as the reviewer last saw it.
@@ -33,7 +34,17 @@ impl Desk {
     pub fn read(folder: &Path) -> anyhow::Result<Self> {
         let stated = card::read_own(folder)?;
         let progress = Progress::read(&folder.join(REVIEW_FILE), stated.card())?;
-        Ok(Self { stated, progress })
+        let path = folder.join(PRIVATE_NOTES_FILE);
+        let notes = (path
+            .exists()
+            .then(|| decode::read_text(&path, MAX_NOTES_MEGABYTES))
+            .transpose())
+        .with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self {
+            stated,
+            progress,
+            notes,
+        })
     }
 
     pub fn card(&self) -> &Card {
@@ -41,7 +52,11 @@ impl Desk {
     }
 
     pub fn queue(&self) -> Vec<Entry> {
-        queue(self.card(), &self.progress.marks)
+        queue(
+            self.card(),
+            &self.progress.marks,
+            self.notes.as_deref().unwrap_or_default(),
+        )
     }
 
     /// It changes with the card, with what is accepted and with what undo would do.
@@ -95,9 +110,8 @@ impl LockedDesk {
         } = edited;
         let note = moved.as_ref().map(|moved| moved.note.clone());
         if let Some(note) = &note {
-            let earlier =
-                notes(self.folder.path())?.unwrap_or_else(|| PRIVATE_NOTES_HEADING.into());
-            self.write_notes(&(earlier + note))?;
+            let earlier = self.desk.notes.as_deref().unwrap_or(PRIVATE_NOTES_HEADING);
+            self.write_notes(&[earlier, note].concat())?;
         }
         let undo = Undo::Edit {
             before: Box::new(self.desk.card().clone()),
@@ -130,7 +144,9 @@ impl LockedDesk {
         if let Undo::Edit { before, note, .. } = &step.undo {
             notices.extend(self.replace_card(before)?);
             if let Some(note) = note
-                && let Some((earlier, later)) = notes(self.folder.path())?
+                && let Some((earlier, later)) = self
+                    .desk
+                    .notes
                     .as_deref()
                     .and_then(|notes| notes.rsplit_once(note))
             {
@@ -163,14 +179,4 @@ impl LockedDesk {
         }
         write_atomically(&path, notes.as_bytes(), Audience::Private)
     }
-}
-
-/// The audit's private notes, if it has any.
-pub fn notes(folder: &Path) -> anyhow::Result<Option<String>> {
-    let path = folder.join(PRIVATE_NOTES_FILE);
-    let read = || {
-        decode::read_text(&path, MAX_NOTES_MEGABYTES)
-            .with_context(|| format!("cannot read {}", path.display()))
-    };
-    path.exists().then(read).transpose()
 }

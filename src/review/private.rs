@@ -220,6 +220,11 @@ fn replaced(text: &str, words: &str, replacement: &str) -> String {
     }
 }
 
+/// Whether the private notes speak of the cited lines, which may then be the faulty ones.
+pub fn is_named_in(evidence: &Evidence, notes: &str) -> bool {
+    matches!(evidence, Evidence::Lines(citation) if without_references(notes, &citation.file, citation.lines, "") != notes)
+}
+
 /// The verifier has written each `path:line` in prose with its whole path.
 fn without_references(text: &str, file: &str, lines: LineRange, replacement: &str) -> String {
     let pattern = text.contains(file).then(|| {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::item::Item;
-use super::private::Detail;
+use super::private::{Detail, is_named_in};
 use super::progress::Marks;
 use crate::card::{Card, Evidence, GapCause, Status};
 use crate::rubric::{Grade, Level};
@@ -16,7 +16,7 @@ use crate::text::digest;
 #[serde(rename_all = "snake_case")]
 pub enum Flag {
     Missing,
-    /// It resembles a detail that was moved to the private notes.
+    /// It resembles a detail that was made private, or cites lines that the private notes name.
     Echo,
     Absent,
     High,
@@ -39,10 +39,10 @@ pub struct Entry {
 }
 
 /// Flagged items come first. Those of one criterion stay together, since they share their code.
-pub fn queue(card: &Card, marks: &Marks) -> Vec<Entry> {
+pub fn queue(card: &Card, marks: &Marks, notes: &str) -> Vec<Entry> {
     let mut scratch = card.clone();
     let mut entries: Vec<Entry> = (Item::all(card).into_iter())
-        .map(|item| entry(item, &mut scratch, marks))
+        .map(|item| entry(item, &mut scratch, marks, notes))
         .collect();
     let group = |item: Item| item.criterion(card);
     let flagged: Vec<_> = (entries.iter())
@@ -59,14 +59,18 @@ pub fn queue(card: &Card, marks: &Marks) -> Vec<Entry> {
     entries
 }
 
-fn entry(item: Item, card: &mut Card, marks: &Marks) -> Entry {
+fn entry(item: Item, card: &mut Card, marks: &Marks, notes: &str) -> Entry {
     let texts: Vec<_> = (item.texts(card).iter())
         .map(|text| (text.label.clone(), text.get().to_owned()))
         .collect();
     let evidence = item.evidence(card).cloned();
     let mut flags = flags(item, card);
     let echoes = |detail: &Detail| texts.iter().any(|(_, text)| detail.is_echoed_in(text));
-    let is_echo = marks.private.iter().any(echoes);
+    let is_echo = marks.private.iter().any(echoes)
+        || evidence
+            .iter()
+            .flatten()
+            .any(|each| is_named_in(each, notes));
     let is_moved = |each: &Evidence| matches!(each, Evidence::Lines(citation) if citation.moved_from.is_some());
     flags.extend(is_echo.then_some(Flag::Echo));
     flags.extend(
@@ -105,11 +109,11 @@ fn flags(item: Item, card: &mut Card) -> Vec<Flag> {
         Item::Criterion(criterion) => match card.ratings.get(&criterion) {
             None => vec![(Flag::Missing, true)],
             Some(rating) => {
-                // G1 on an opt-in mechanism is no judgement, so it needs no second look.
+                // Other caps are flagged at their gap, or are no judgement: G1 on an opt-in mechanism.
                 let is_capped = rating.mechanisms().any(|(availability, mechanism)| {
                     let caps = mechanism.caps_in_force(criterion, availability);
                     caps.iter()
-                        .any(|cap| availability == Availability::Default || cap.is_critical())
+                        .any(|cap| cap.is_critical() == (availability == Availability::OptIn))
                 });
                 vec![(Flag::Absent, rating.is_absent()), (Flag::Cap, is_capped)]
             }

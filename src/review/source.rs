@@ -15,12 +15,14 @@ const MAX_HITS_IN_EVIDENCE: usize = 40;
 const MAX_PATHS_SHOWN: usize = 15;
 const MAX_HIT_CHARS: usize = 240;
 /// The lines of context are shared out, so that all of a rating's citations fit on one screen.
-const CONTEXT_LINES: usize = 10;
+const CONTEXT_LINES: usize = 7;
+const MIN_CONTEXT_LINES: usize = 2;
+const MAX_CITED_LINES: usize = 40;
 
 pub fn evidence(snapshot: &Snapshot, evidence: &[Evidence]) -> Value {
     let extent = Extent {
-        context: (CONTEXT_LINES / evidence.len().max(1)).max(2),
-        max_cited: 40,
+        context: (CONTEXT_LINES / evidence.len().max(1)).max(MIN_CONTEXT_LINES),
+        max_cited: MAX_CITED_LINES,
     };
     (evidence.iter())
         .map(|each| match each {
@@ -41,13 +43,7 @@ pub fn file(snapshot: &Snapshot, path: &str) -> Result<Value, Refusal> {
         .ok_or(Refusal::Missing("such text file in the audited code"))?;
     let lines =
         LineRange::new(1, file.line_count()).ok_or(Refusal::Missing("line in that file"))?;
-    let whole = Citation {
-        file: path.to_owned(),
-        lines,
-        quote: None,
-        note: None,
-        moved_from: None,
-    };
+    let whole = unquoted(path, lines);
     Ok(excerpt(
         snapshot,
         &whole,
@@ -56,6 +52,28 @@ pub fn file(snapshot: &Snapshot, path: &str) -> Result<Value, Refusal> {
             max_cited: lines.last(),
         },
     ))
+}
+
+/// For a `path:line` in prose.
+pub fn lines(snapshot: &Snapshot, path: &str, lines: LineRange) -> Value {
+    excerpt(
+        snapshot,
+        &unquoted(path, lines),
+        Extent {
+            context: MIN_CONTEXT_LINES,
+            max_cited: MAX_CITED_LINES,
+        },
+    )
+}
+
+fn unquoted(path: &str, lines: LineRange) -> Citation {
+    Citation {
+        file: path.to_owned(),
+        lines,
+        quote: None,
+        note: None,
+        moved_from: None,
+    }
 }
 
 /// The lines of the rated code that match, and the files whose paths hold the pattern.

@@ -1,10 +1,11 @@
 // The right pane. It shows an item's evidence, and in its place a file, a search or the tool calls.
 
-/** @import { Call, Evidence, Excerpt, Hits, Pick, Shown } from "./types.js" */
+/** @import { Evidence, Excerpt, Hits, Pick, Shown } from "./types.js" */
 
 import { commandButton, run } from "./commands.js";
 import { button, counted, fill, h, part } from "./dom.js";
 import { title } from "./names.js";
+import { prose, references } from "./prose.js";
 import { attempt, due, entry, lookup, place, session } from "./session.js";
 
 export const pane = {
@@ -19,11 +20,16 @@ export const pane = {
 
 /** @type {Map<string, Promise<Shown[]>>} */
 const fetched = new Map();
-/** Counts what the pane has been asked to show, so that a slow answer cannot replace a later one. */
 let turn = 0;
 let drawn = "";
 /** @type {(() => unknown) | null} */
 let goBack = null;
+
+/** Gives a test of whether the pane is still the caller's, so that a slow answer replaces no later one. */
+export function claimPane() {
+  const mine = ++turn;
+  return () => mine === turn;
+}
 
 /** @param {string} item */
 function evidenceOf(item) {
@@ -46,7 +52,7 @@ export function drawCode() {
  * @param {import("./dom.js").Child} heading
  * @param {import("./dom.js").Child} body
  */
-function present(view, heading, body) {
+export function present(view, heading, body) {
   Object.assign(pane, { view, selection: null });
   const keys = view === "evidence" ? ["n", "t"] : [...(view === "record" ? [] : ["c"]), "Escape"];
   fill(
@@ -65,15 +71,22 @@ export function back() {
 }
 
 async function showEvidence() {
-  const mine = ++turn;
+  const isWanted = claimPane();
   const { evidence } = entry();
   goBack = null;
   pane.piece = 0;
-  if (!evidence) return present("evidence", ...context());
+  if (!evidence) {
+    const [heading, basis] = context();
+    present("evidence", heading, basis);
+    const named = await Promise.all(references(entry().texts.flat().join(" ")).map(namedLines));
+    if (isWanted() && named.length)
+      present("evidence", "The lines that it names", [...named, h("h3", "", heading), ...basis]);
+    return;
+  }
   // Another rating's lines must never stand beside this one's words.
   present("evidence", "Evidence", h("p", "muted waiting", "Reading the code…"));
   const shown = await evidenceOf(session.item);
-  if (mine !== turn) return;
+  if (!isWanted()) return;
   present(
     "evidence",
     `Evidence (${evidence.length})`,
@@ -84,9 +97,17 @@ async function showEvidence() {
   if (next) evidenceOf(next);
 }
 
+/** @param {{whole: string, path: string, lines: string}} reference */
+async function namedLines({ whole, path, lines }) {
+  /** @type {Excerpt | {error: string}} */
+  const shown = await lookup({ what: "lines", path, lines });
+  const body = "error" in shown ? h("p", "notice", shown.error) : excerpt(shown, path);
+  return h("figure", "", h("figcaption", "", h("code", "source", whole)), body);
+}
+
 /**
  * Words with no evidence of their own are checked against the ratings that they sum up.
- * @returns {[string, import("./dom.js").Child]}
+ * @returns {[string, HTMLElement[]]}
  */
 function context() {
   const { criterion } = place();
@@ -100,7 +121,12 @@ function context() {
     const heading = rated
       ? `${title(id)}, ${rated.level}`
       : `${id} ${criterion?.title}, ${criterion?.score ?? "unrated"}`;
-    return h("div", "text small basis", h("h3", "", heading), h("p", "", texts[0]?.[1]));
+    return h(
+      "div",
+      "text small basis",
+      h("h3", "", heading),
+      h("p", "", prose(texts[0]?.[1] ?? "")),
+    );
   });
   return [criterion ? "Its findings" : "The ten criteria", paragraphs];
 }
@@ -250,10 +276,10 @@ export function move(by, isExtended) {
 
 /** @param {string} path */
 export async function openFile(path, lines = "1") {
-  const mine = ++turn;
+  const isWanted = claimPane();
   /** @type {Excerpt} */
   const shown = await lookup({ what: "file", path });
-  if (mine !== turn) return;
+  if (!isWanted()) return;
   const ranges = (entry().evidence ?? []).flatMap((each) =>
     each.type === "lines" && each.file === path ? [ends(each.lines)] : [],
   );
@@ -295,11 +321,11 @@ function ends(lines) {
 
 /** @param {string} text */
 export async function search(text) {
-  const mine = ++turn;
+  const isWanted = claimPane();
   const [, name, line] = text.match(/^(\S+\.\w+):(\d+)(?:-\d+)?$/) ?? [];
   /** @type {{paths: string[], hits: Hits}} */
   const { paths, hits } = await lookup({ what: "search", pattern: name ?? text });
-  if (mine !== turn) return;
+  if (!isWanted()) return;
   if (name && (paths.length === 1 || paths[0] === name)) return openFile(paths[0], line);
   goBack = null;
   pane.pattern = name ?? text;
@@ -338,72 +364,5 @@ function hitList({ count, searched, matches }) {
       `${counted(count, "matching line")} in ${counted(searched, "file")} searched${cut}.`,
     ),
     rows,
-  );
-}
-
-export async function showCalls() {
-  const mine = ++turn;
-  const topic = place().criterion?.id ?? (session.item === "profile" ? "profile" : "closing");
-  /** @type {Call[]} */
-  const calls = await lookup({ what: "calls", topic });
-  if (mine !== turn) return;
-  const quotes = (entry().evidence ?? []).flatMap((each) =>
-    each.type === "lines" && each.quote ? [each.quote] : [],
-  );
-  const list = calls.map((call, index) => [
-    calls[index - 1]?.conversation !== call.conversation && h("p", "hit-file", call.conversation),
-    call.said && h("p", "small muted said", call.said),
-    h(
-      "details",
-      "call",
-      h(
-        "summary",
-        "",
-        h("b", "", call.name),
-        quotes.some((quote) => call.result?.includes(quote)) &&
-          h("span", "tag good", "saw the evidence"),
-        call.arguments,
-      ),
-      h("pre", "muted", call.arguments),
-      h("pre", "", call.result),
-    ),
-  ]);
-  const none = h(
-    "p",
-    "muted waiting",
-    "There are none: no model of ours rated this, or the transcript is gone.",
-  );
-  goBack = null;
-  present("record", `Tool calls for ${topic}`, calls.length ? list : none);
-  move(1, false);
-}
-
-export async function showNotes() {
-  const mine = ++turn;
-  /** @type {string | null} */
-  const notes = await lookup({ what: "notes" });
-  if (mine !== turn) return;
-  const sections = (notes ?? "")
-    .split("\n## ")
-    .slice(1)
-    .map((section) => {
-      const [heading, ...lines] = section.split("\n");
-      return h(
-        "div",
-        "text small basis",
-        h("h3", "", heading),
-        lines.map((line) => h("p", "", line)),
-      );
-    });
-  goBack = null;
-  const advice = h(
-    "p",
-    "muted small",
-    "The card must not give these away. Nothing has verified them.",
-  );
-  present(
-    "record",
-    "Private notes",
-    sections.length ? [advice, ...sections] : h("p", "muted", notes ?? "There are none."),
   );
 }

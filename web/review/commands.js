@@ -1,6 +1,6 @@
 // Everything that a reviewer can do, listed once: the keys, the buttons and the help come from here.
 
-import { back, move, openFile, pane, pick, showCalls, showNotes, stepPiece } from "./code.js";
+import { back, move, openFile, pane, pick, stepPiece } from "./code.js";
 import { button, h, part, say } from "./dom.js";
 import {
   addLimitation,
@@ -15,6 +15,7 @@ import {
 } from "./edits.js";
 import { ask } from "./form.js";
 import { rate } from "./rate.js";
+import { showCalls, showNotes } from "./records.js";
 import { act, attempt, due, entry, LEVELS, place, save, session, show } from "./session.js";
 
 /**

@@ -167,7 +167,9 @@ export function cite() {
 
 /** @param {"drop_evidence" | "private_citation"} type */
 export function takeEvidence(type) {
-  return save({ type, item: session.item, index: pane.piece }).then(tellOfEchoes);
+  return save({ type, item: session.item, index: pane.piece }).then(
+    () => type === "private_citation" && tellOfEchoes(),
+  );
 }
 
 export function makePrivate() {
@@ -218,8 +220,7 @@ function echoes() {
 }
 
 function tellOfEchoes() {
-  if (echoes())
-    say([`Saved. Words that resemble a private detail are left in: ${echoes()}.`], "caution");
+  if (echoes()) say([`Saved. These may still give a private detail away: ${echoes()}.`], "caution");
 }
 
 export async function sign() {
@@ -242,8 +243,7 @@ export async function sign() {
     findings,
     left > 0 &&
       h("p", "notice caution", `You have not accepted ${left} of the ${summary.items} parts.`),
-    echoes() &&
-      h("p", "notice danger", `Words that resemble a private detail are left in: ${echoes()}.`),
+    echoes() && h("p", "notice danger", `These may give a private detail away: ${echoes()}.`),
     nameField(),
     h(
       "p",

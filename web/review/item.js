@@ -2,11 +2,11 @@
 
 /** @import { Criterion, Param, Parameter } from "./types.js" */
 
-import { openFile } from "./code.js";
 import { commandButton, run } from "./commands.js";
 import { chip, fill, h, part } from "./dom.js";
 import { FLAGS, flagTag, title } from "./names.js";
-import { attempt, entry, LEVELS, PARAMS, place, session } from "./session.js";
+import { prose } from "./prose.js";
+import { entry, LEVELS, PARAMS, place, session } from "./session.js";
 
 export function drawItem() {
   const { criterion, param, rated, mechanism } = place();
@@ -16,7 +16,12 @@ export function drawItem() {
     "div",
     "body",
     criterion &&
-      h("p", "muted small context", criterion.title, param && mechanism?.label && prose(` · ${mechanism.label}`)),
+      h(
+        "p",
+        "muted small context",
+        criterion.title,
+        param && mechanism?.label && prose(` · ${mechanism.label}`),
+      ),
     h(
       "h2",
       "",
@@ -50,21 +55,6 @@ export function drawItem() {
       keys.map((key) => commandButton(key)),
     ),
   );
-}
-
-/**
- * Sets what stands between backticks as code, and makes a link of each `path:line`.
- * @param {string} text
- */
-function prose(text) {
-  return text.split(/(`[^`]+`|[\w@+./-]+\.[a-z]+:\d+(?:-\d+)?)/).map((piece, index) => {
-    if (index % 2 === 0) return piece;
-    const bare = piece.replaceAll("`", "");
-    const [, file, lines] = bare.match(/^([\w@+./-]+\.[a-z]+):(\d+(?:-\d+)?)$/) ?? [];
-    if (!file) return h("code", "", bare);
-    const onclick = () => attempt(() => openFile(file, lines));
-    return h("button", { type: "button", className: "reference", onclick }, bare);
-  });
 }
 
 function texts() {
@@ -122,17 +112,9 @@ function whole(criterion) {
       levels && h("p", "levels small", h("b", "", mechanism.label ? "Opt-in" : "Default"), levels)
     );
   });
-  const caps = criterion.caps_in_force.map(({ opt_in, rule }) =>
-    h(
-      "p",
-      "notice",
-      h("b", "", `${rule.id}${opt_in ? " (opt-in)" : ""}, at most ${rule.ceiling.toFixed(2)}. `),
-      prose(rule.trigger),
-    ),
-  );
   return [
     mechanisms,
-    caps,
+    caps(criterion),
     rating &&
       !rating.default &&
       h("p", "notice", h("b", "", "SA means: "), prose(criterion.absent)),
@@ -146,7 +128,22 @@ function whole(criterion) {
   ];
 }
 
+/** @param {Criterion} criterion */
+function caps(criterion) {
+  return criterion.caps_in_force.map(({ opt_in, rule }) =>
+    h(
+      "p",
+      "notice",
+      h("b", "", `${rule.id}${opt_in ? " (opt-in)" : ""}, at most ${rule.ceiling.toFixed(2)}. `),
+      prose(rule.trigger),
+    ),
+  );
+}
+
 function facts() {
+  const { gapIn } = place();
+  if (gapIn)
+    return caps({ ...gapIn, caps_in_force: gapIn.caps_in_force.filter((cap) => !cap.opt_in) });
   const { profile, rule_of_two } = session.audit.card;
   if (session.item === "rule-of-two" && rule_of_two) {
     return h(

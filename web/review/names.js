@@ -6,7 +6,10 @@ import { place, session } from "./session.js";
 /** @type {Record<string, [label: string, advice: string]>} */
 export const FLAGS = {
   missing: ["missing", "The audit left this out. The card cannot be signed without it."],
-  echo: ["private?", "These words resemble a detail that was made private. Do they give it away?"],
+  echo: [
+    "private?",
+    "These words or lines resemble something in the private notes (n). Do they give it away?",
+  ],
   disputed: ["disputed", "Independent samples disagreed here."],
   absent: ["SA", "SA earns full marks. Would these searches find the risk under another name?"],
   high: ["high", "Every element of the rung must be met. Look for a way round the control."],
@@ -28,16 +31,14 @@ const SECTIONS = {
 
 /** @param {string} id */
 export function title(id) {
-  const { criterion, param, isOptIn } = place(id);
+  const { criterion, param, isOptIn, gapIn } = place(id);
   if (criterion && param) {
     const [name] = session.audit.parameters[param].name.split(" & ");
     return `${criterion.id} ${isOptIn ? "opt-in " : ""}${name}`;
   }
   if (criterion) return `${criterion.id} as a whole`;
-  const [kind, number] = id.split("-");
-  const gap = kind === "gap" && session.audit.card.critical_gaps[Number(number) - 1];
-  if (gap) return `Critical gap in ${gap.criterion}`;
-  return SECTIONS[id] ?? `Setup step ${number}`;
+  if (gapIn) return `${gapIn.id} critical gap`;
+  return SECTIONS[id] ?? id.replace("step-", "Setup step ");
 }
 
 /** @param {string} flag */

@@ -17,7 +17,16 @@ export function drawTop() {
     commandButton("b"),
     h("h1", "", summary.title),
     standing(summary),
-    has_other_rubric && h("span", { className: "tag", title: "The audit used another version of the rubric, so its rungs may have read differently. Name it with --rubric." }, "other rubric"),
+    has_other_rubric &&
+      h(
+        "span",
+        {
+          className: "tag",
+          title:
+            "The audit used another version of the rubric, so its rungs may have read differently. Name it with --rubric.",
+        },
+        "other rubric",
+      ),
     h(
       "span",
       "muted small origin",

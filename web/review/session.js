@@ -118,7 +118,9 @@ export function place(id = session.item) {
   const rating = card.ratings[head];
   const mechanism = isOptIn ? rating?.opt_in : rating?.default;
   const criterion = criteria.find((each) => each.id === head);
+  const gap = head === "gap" ? card.critical_gaps[Number(rest[0]) - 1] : undefined;
   return {
+    gapIn: criteria.find((each) => each.id === gap?.criterion),
     criterion,
     param,
     isOptIn,

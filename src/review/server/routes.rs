@@ -11,8 +11,9 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::card::LineRange;
 use crate::report::html::{asset, shown};
-use crate::review::desk::{self, Desk};
+use crate::review::desk::Desk;
 use crate::review::item::Item;
 use crate::review::workspace::Change;
 use crate::review::{Refusal, Workspace, calls, source, view};
@@ -28,6 +29,7 @@ enum Lookup {
     File { path: String },
     Search { pattern: String },
     Calls { topic: String },
+    Lines { path: String, lines: LineRange },
     Checks,
     Notes,
 }
@@ -103,9 +105,10 @@ async fn lookup(
                 ))
             }
             Lookup::File { path } => source::file(&*code()?, &path),
+            Lookup::Lines { path, lines } => Ok(source::lines(&*code()?, &path, lines)),
             Lookup::Search { pattern } => source::search(&*code()?, &pattern),
             Lookup::Calls { topic } => Ok(json!(calls::on(folder, &topic)?)),
-            Lookup::Notes => Ok(json!(desk::notes(folder)?)),
+            Lookup::Notes => Ok(json!(desk.notes)),
             Lookup::Checks => Ok(json!(verify::check_card(&desk.stated, &*code()?))),
         }
     })

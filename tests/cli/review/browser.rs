@@ -136,7 +136,7 @@ fn an_unrated_criterion_is_rated_capped_and_made_private() {
         page.keys(&[TAB, TAB, " "]);
     }
     page.keys(&[ENTER]);
-    page.shows(".list", "Critical gap in C4");
+    page.shows(".list", "C4 critical gap");
 
     page.keys(&["m", " ", TAB, "A file named gate.off turns it off.", ENTER]);
     page.shows("#item .notice", "G1, at most 0.50");

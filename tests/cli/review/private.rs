@@ -141,3 +141,16 @@ fn a_detail_that_an_editor_puts_back_is_flagged_and_blocks_no_edit() {
     assert_eq!(review.entry("C4")["flags"], json!(["echo"]));
     review.set_level("C1-S", "L0", "Why.").done();
 }
+
+#[test]
+fn a_citation_of_lines_that_the_private_notes_name_is_flagged() {
+    let sandbox = Sandbox::with_draft();
+    let review = sandbox.review(&["out"]);
+    for (notes, flags) in [
+        ("See agent.py:60.", json!([])),
+        ("See agent.py:5-6.", json!(["echo"])),
+    ] {
+        sandbox.write("out/private-notes.md", notes);
+        assert_eq!(review.entry("C4-S")["flags"], flags);
+    }
+}
