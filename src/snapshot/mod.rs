@@ -11,6 +11,8 @@ mod file;
 mod folder;
 mod git;
 mod open;
+mod remote;
+mod revision;
 mod subject;
 mod target;
 #[cfg(test)]
@@ -20,7 +22,8 @@ mod walk;
 
 pub use error::SnapshotError;
 pub use file::{SourceFile, View};
-pub use open::{OpenOptions, Opened, clean_subpath, open, resolve};
+pub use open::{OpenOptions, Opened, open, resolve};
+pub use revision::clean_subpath;
 pub use subject::{Pin, Subject, slug};
 pub use target::Target;
 

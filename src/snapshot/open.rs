@@ -5,7 +5,9 @@ use std::path::Path;
 use git2::Oid;
 
 use super::address::Address;
-use super::git::{GitDir, Objects, Refs, uncommitted};
+use super::git::{GitDir, uncommitted};
+use super::remote::{self, Cache};
+use super::revision::{Revision, clean_subpath};
 use super::subject::slug;
 use super::target::Place;
 use super::version::version;
@@ -30,18 +32,8 @@ pub struct Opened {
 
 /// Where a target's files come from.
 enum Source<'a> {
-    Commit(Revision),
+    Commit(Box<Revision>),
     Folder(&'a Path),
-}
-
-/// One commit, and the objects to read it from.
-pub(super) struct Revision {
-    pub objects: Objects,
-    pub refs: Refs,
-    pub commit: Oid,
-    /// The folder that the target itself points at.
-    pub folder: Option<String>,
-    pub origin: Option<Address>,
 }
 
 /// Reads a target into memory. It blocks on the disk and, for a remote, on the network.
@@ -63,7 +55,7 @@ pub fn open(target: &Target, options: &OpenOptions) -> Result<Opened, SnapshotEr
                 commit,
                 origin,
                 ..
-            } = &revision;
+            } = &*revision;
             let content = objects.read(*commit, subpath.as_deref(), LIMITS)?;
             if let Place::Local {
                 repository: Some(git),
@@ -108,6 +100,11 @@ pub fn open(target: &Target, options: &OpenOptions) -> Result<Opened, SnapshotEr
 /// What `rev`, or else the default branch, stands for now. Its `hex` is a `rev` for [`open`].
 pub fn resolve(target: &Target, rev: Option<&str>) -> Result<Pin, SnapshotError> {
     let rev = given(rev);
+    if let Place::Remote(address) = &target.place {
+        return Ok(Pin::Commit(
+            remote::commit(&Cache::from_environment()?, address, rev)?.to_string(),
+        ));
+    }
     match locate(target, rev, &mut Vec::new())? {
         Source::Commit(revision) => Ok(Pin::Commit(revision.commit.to_string())),
         Source::Folder(path) => Ok(read_folder(target, path, rev)?.1),
@@ -128,10 +125,8 @@ fn locate<'a>(
     warnings: &mut Vec<String>,
 ) -> Result<Source<'a>, SnapshotError> {
     match &target.place {
-        Place::Remote(address) => Err(SnapshotError::Fetch {
-            url: address.to_string(),
-            problem: "remote repositories cannot be read yet; clone it and audit the clone".into(),
-        }),
+        Place::Remote(address) => remote::revision(&Cache::from_environment()?, address, rev)
+            .map(|revision| Source::Commit(revision.into())),
         Place::Local {
             path,
             repository: None,
@@ -171,13 +166,14 @@ fn locate_in_repository<'a>(
         return Ok(Source::Folder(path));
     }
     match (commit, rev) {
-        (Some(commit), _) => Ok(Source::Commit(Revision {
+        (Some(commit), _) => Ok(Source::Commit(Box::new(Revision {
             objects,
             refs,
             commit,
             folder,
             origin: git.origin(),
-        })),
+            _lock: None,
+        }))),
         (None, Some(rev)) => Err(SnapshotError::UnknownRev {
             target: target.to_string(),
             rev: rev.into(),
@@ -209,19 +205,6 @@ fn read_folder(
         return Err(SnapshotError::FolderChanged(target.to_string()));
     }
     Ok((content, pin))
-}
-
-/// Takes `./a/b/` and `a\b` alike. The top of the target is `None`.
-pub fn clean_subpath(subpath: &str) -> Result<Option<String>, SnapshotError> {
-    let names: Vec<_> = subpath
-        .trim()
-        .split(['/', '\\'])
-        .filter(|name| !matches!(*name, "" | "."))
-        .collect();
-    if names.contains(&"..") {
-        return Err(SnapshotError::BadSubpath(subpath.into()));
-    }
-    Ok((!names.is_empty()).then(|| names.join("/")))
 }
 
 /// The subpath from the top, and the part of it that goes beyond the target's own folder.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use changes::uncommitted;
 pub use objects::Objects;
-pub use refs::Refs;
+pub use refs::{Refs, full_id, split_rev};
 
 use super::SnapshotError;
 use super::address::Address;

@@ -44,6 +44,10 @@ impl Objects {
         })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The commit that a name, an id or its beginning stands for, with any `~N` and `^N` after it.
     pub fn resolve(&self, refs: &Refs, rev: &str) -> Option<Oid> {
         let (name, steps) = split_rev(rev);

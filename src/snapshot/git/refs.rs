@@ -79,6 +79,19 @@ impl Refs {
             .collect()
     }
 
+    pub fn packed(&self) -> String {
+        self.0
+            .iter()
+            .map(|(name, id)| format!("{id} {name}\n"))
+            .collect()
+    }
+
+    /// A reference that points at this commit.
+    pub fn name_of(&self, commit: Oid) -> Option<&str> {
+        let (name, _) = self.0.iter().find(|(_, id)| **id == commit)?;
+        Some(name.trim_end_matches(PEELED))
+    }
+
     /// The full name and object of a short name, by git's order of preference.
     pub fn find(&self, name: &str) -> Option<(String, Oid)> {
         let name = if name == "@" { "HEAD" } else { name };
