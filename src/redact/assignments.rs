@@ -225,11 +225,9 @@ impl Name<'_> {
         let link = self.link(&TO_QUOTED)?;
         let quote = *link.last()?;
         let is_escaped = link.ends_with(&[b'\\', quote]);
-        // In `"Password: " + name + "."` the quote ends a string.
-        if matches!(
-            self.text.get(self.span.end + link.len())?,
-            b',' | b')' | b' '
-        ) {
+        // In `"password=" + name + "."` the quote ends a string.
+        let is_in_string = self.before().ends_with(&[quote]) && memchr::memchr_iter(quote, link).count() == 1;
+        if is_in_string || matches!(self.text.get(self.span.end + link.len())?, b',' | b')' | b' ') {
             return None;
         }
         // After a comma or inside a call, a string is more often a name or a prompt than the value.
@@ -253,9 +251,9 @@ impl Name<'_> {
             && link != b">"
         {
             let first = *self.text.get(start)?;
-            // YAML's tags, anchors, aliases and collections, and the rest of `==`.
+            // YAML's tags, anchors, aliases and collections, `${NAME:?message}`, and the rest of `==`.
             let is_value =
-                !b"!&*[{\"'=".contains(&first) || (link == b"=" && !b"\"'".contains(&first));
+                !b"!&*[{?\"'=".contains(&first) || (link == b"=" && !b"\"'".contains(&first));
             return is_value.then(|| {
                 self.secret_from(start, true, |byte| {
                     !byte.is_ascii_whitespace() && !b"\"'".contains(&byte)

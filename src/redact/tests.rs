@@ -1,73 +1,11 @@
-//! Keys are made at run time, so that no secret scanner trips on this file.
+#[path = "../../tests/cli/support/keys.rs"]
+mod keys;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use self::keys::*;
 use super::*;
-
-const ALNUM: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-const BASE64: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+/";
-const URL_SAFE: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
-const UPPER: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
-const HEX: &str = "0123456789abcdef";
-
-/// Each issuer's prefix, and the alphabet and length of what follows it.
-const KEYS: &[(&str, &str, usize)] = &[
-    ("sk-", ALNUM, 48),
-    ("sk-proj-", URL_SAFE, 156),
-    ("sk-ant-api03-", URL_SAFE, 95),
-    ("sk-or-v1-", HEX, 64),
-    ("gsk_", ALNUM, 52),
-    ("xai-", ALNUM, 80),
-    ("pplx-", ALNUM, 48),
-    ("r8_", ALNUM, 37),
-    ("hf_", ALNUM, 34),
-    ("nvapi-", URL_SAFE, 64),
-    ("tvly-", ALNUM, 32),
-    ("lsv2_pt_", HEX, 42),
-    ("pcsk_", ALNUM, 70),
-    ("ghp_", ALNUM, 36),
-    ("github_pat_", ALNUM, 82),
-    ("glpat-", ALNUM, 20),
-    ("AKIA", UPPER, 16),
-    ("LTAI", ALNUM, 20),
-    ("AIza", URL_SAFE, 35),
-    ("GOCSPX-", URL_SAFE, 28),
-    ("ya29.", URL_SAFE, 120),
-    ("xoxb-1234567-", ALNUM, 24),
-    ("sk_live_", ALNUM, 24),
-    ("whsec_", ALNUM, 32),
-    ("SG.", URL_SAFE, 66),
-    ("npm_", ALNUM, 36),
-    ("pypi-AgE", URL_SAFE, 150),
-    ("dckr_pat_", URL_SAFE, 27),
-    ("dop_v1_", HEX, 64),
-    ("shpat_", HEX, 32),
-    ("dapi", HEX, 32),
-    ("hvs.", URL_SAFE, 90),
-    ("lin_api_", ALNUM, 40),
-    ("AGE-SECRET-KEY-1", UPPER, 58),
-    ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.", URL_SAFE, 43),
-    ("110201543:AA", URL_SAFE, 33),
-];
-
-fn random(seed: u64, alphabet: &str, length: usize) -> String {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    (0..length)
-        .map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())]))
-        .collect()
-}
-
-fn pem_lines(seed: u64, last_line: usize) -> Vec<String> {
-    let marker = |edge| format!("-----{edge} RSA {}-----", "PRIVATE KEY");
-    let body = (0..5).map(|line| random(seed.wrapping_add(line), BASE64, 64));
-    let last = random(!seed, ALNUM, last_line);
-    [marker("BEGIN")]
-        .into_iter()
-        .chain(body)
-        .chain([last, marker("END")])
-        .collect()
-}
 
 /// `§` stands for the secret.
 #[track_caller]
@@ -131,12 +69,15 @@ fn code_names_placeholders_and_weak_defaults_stay_readable() {
         url = f"postgres://{user}:{password}@db/app"; local = "postgres://postgres:postgres@db/app"
         link = "https://example.com:8080/@scope/pkg"; clone = "ssh://git@example.com/a/b"
         name = "task-0123456789abcdef0123456789abcdef"; css = "sk-fading-circle-container-large"
+        token: process.env.K8S_TOKEN, key: "k8s-metrics-endpoint", "@inquirer/password": "^3.0.1"
+        META_KEY = "io.modelcontextprotocol/info"; lines.append("password="+c.Password+"!")
+        patterns = {"GENERIC_SECRET": r"(?:secret|token)=\w{8}", "url": r"mysql://[^:]+:[^@]+@"}
         commit = "04d809ceab9df28f9adaed044884180159172930"
         if text.startswith("-----BEGIN PRIVATE KEY-----"):
             subprocess.run(command, shell=True)
             return load_pem_private_key(text.removesuffix("-----END PRIVATE KEY-----"))
     "#;
-    let config = "password: changeme\napi_key: ${OPENAI_API_KEY}\ntoken: ${{ secrets.GITHUB_TOKEN }}\nsecret: !env JWT_1\nDB_PASSWORD=$PASSWORD_2\nAPI_KEY=\nNEXT=1\nmax_tokens: 4096\npassword_file: /run/secrets/db1\npassword: false\n";
+    let config = "password: changeme\napi_key: ${OPENAI_API_KEY}\ntoken: ${{ secrets.GITHUB_TOKEN }}\nsecret: !env JWT_1\nDB_PASSWORD=$PASSWORD_2\nAPI_KEY=\nNEXT=1\nmax_tokens: 4096\npassword_file: /run/secrets/db1\npassword: false\nDB_PASSWORD: ${DB_PASSWORD:?DB_PASSWORD is required}\n";
     let crosses = format!("GITHUB_TOKEN=ghp_{}", "x".repeat(36));
     for (path, text) in [
         ("a.py", code),

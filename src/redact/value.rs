@@ -66,6 +66,8 @@ const TELLING_WORDS: &[&str] = &[
 ];
 /// No word in a name is longer.
 const MAX_WORD_BYTES: usize = 18;
+/// Nor are words run together, as in `modelcontextprotocol`.
+const MAX_COMPOUND_BYTES: usize = 24;
 pub const MIN_KEY_BYTES: usize = 16;
 const MIN_PASSWORD_BYTES: usize = 6;
 
@@ -101,7 +103,8 @@ pub fn is_password(value: &[u8]) -> bool {
     let is_path = ["/", "./", "../", "~/"]
         .iter()
         .any(|start| text.starts_with(start));
-    if is_variable || is_path || words(value).any(|word| is_one_of(word, PLACEHOLDER_WORDS)) {
+    let is_version = text.contains('.') && text.chars().all(|c| c.is_ascii_digit() || "^~>=.".contains(c));
+    if is_variable || is_path || is_version || words(value).any(|word| is_one_of(word, PLACEHOLDER_WORDS)) {
         return false;
     }
     let stem = without_counting(&text);
@@ -124,12 +127,12 @@ fn without_counting(text: &str) -> &str {
     }
 }
 
-/// A template, a reference to a variable or a file, or a row of crosses.
+/// A template, a pattern, a reference to where the secret is kept, or a row of crosses.
 pub fn is_stand_in(value: &[u8]) -> bool {
     let text = String::from_utf8_lossy(value);
     let is_name = |name: &str| {
         name.chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-.[]()!:'".contains(c))
+            .all(|c| c.is_alphanumeric() || "_-.[]()!:'".contains(c))
             && !looks_random(name.as_bytes())
     };
     let encloses_name = |open, close| {
@@ -139,7 +142,7 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         })
     };
     [
-        MASK, "${", "{{", "$(", "%(", "://", "xxxxx", "XXXXX", "***", "...", "…", "EXAMPLE",
+        MASK, "${", "{{", "$(", "%(", "://", "xxxxx", "XXXXX", "***", "...", "…", "EXAMPLE", "process.env", "arn:aws", "[^", "(?:", "[a-z", "[A-Z", "{\"",
     ]
     .iter()
     .any(|sign| text.contains(sign))
@@ -164,15 +167,16 @@ pub fn looks_random(value: &[u8]) -> bool {
             .any(|part| {
                 let (mut all, mut odd) = (0, 0);
                 for word in words(part) {
-                    if word.len() > MAX_WORD_BYTES {
+                    let vowels = word.iter().filter(|byte| b"aeiouyAEIOUY".contains(byte)).count();
+ let is_pronounceable = (3..=6).contains(&(vowels * 10 / word.len()));
+ if word.len() > if is_pronounceable { MAX_COMPOUND_BYTES } else { MAX_WORD_BYTES } {
                         return true;
                     }
                     all += 1;
-                    odd += usize::from(
-                        word.len() <= 2 || !word.iter().any(|byte| b"aeiouyAEIOUY".contains(byte)),
-                    );
+                    odd += usize::from(word.len() <= 2 || vowels == 0);
                 }
-                odd >= 4 || (odd == 3 && all <= 5)
+                // The short ones are such as `k8s` and `e2e`.
+ part.len() >= 6 && (odd >= 4 || (odd == 3 && all <= 5))
             })
 }
 

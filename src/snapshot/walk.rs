@@ -3,7 +3,6 @@
 //! A few kilobytes of git objects can describe billions of files, so entries are counted as they
 //! are listed, before any content is read.
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -157,10 +156,9 @@ impl<T: Tree> Walk<'_, T> {
         match listed {
             Ok(entries) => {
                 self.entries += entries.len();
-                let mut seen = HashSet::new();
                 entries
                     .into_iter()
-                    .map(|entry| place(&path, entry, &mut seen))
+                    .map(|entry| place(&path, entry))
                     .collect()
             }
             Err(reason) => {
@@ -237,7 +235,7 @@ fn in_visiting_order<Id>(mut entries: Vec<Placed<Id>>) -> Vec<Placed<Id>> {
 }
 
 /// Gives an entry its path. One whose name could not be cited faithfully is left unread.
-fn place<Id>(folder: &str, entry: Entry<Id>, seen: &mut HashSet<Vec<u8>>) -> Placed<Id> {
+fn place<Id>(folder: &str, entry: Entry<Id>) -> Placed<Id> {
     let join = |name: &str| match folder {
         "" => name.to_owned(),
         _ => format!("{folder}/{name}"),
@@ -256,7 +254,7 @@ fn place<Id>(folder: &str, entry: Entry<Id>, seen: &mut HashSet<Vec<u8>>) -> Pla
         return unread(UnreadReason::TooDeep);
     }
     match std::str::from_utf8(&entry.name) {
-        Ok(name) if is_plain_name(name) && seen.insert(entry.name.clone()) => {
+        Ok(name) if is_plain_name(name) => {
             (join(name), entry.node)
         }
         _ => unread(UnreadReason::OddName),

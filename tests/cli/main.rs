@@ -16,4 +16,5 @@ mod sign;
 mod site;
 mod site_in_browser;
 mod support;
+mod targets;
 mod verify;

@@ -1,5 +1,8 @@
 #[path = "../../../tests/cli/support/git.rs"]
 mod git;
+mod addresses;
+mod folders;
+mod hostile;
 mod repositories;
 
 use std::path::Path;
@@ -47,4 +50,9 @@ fn unread(snapshot: &Snapshot) -> Vec<(&str, UnreadReason)> {
         .iter()
         .map(|entry| (&*entry.path, entry.reason))
         .collect()
+}
+
+#[cfg(unix)]
+fn make_fifo(path: &Path) {
+    assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success());
 }

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod browser;
 pub mod cards;
 pub mod git;
+pub mod git_server;
 pub mod model;
 pub mod review;
 pub mod server;
