@@ -226,8 +226,14 @@ impl Name<'_> {
         let quote = *link.last()?;
         let is_escaped = link.ends_with(&[b'\\', quote]);
         // In `"password=" + name + "."` the quote ends a string.
-        let is_in_string = self.before().ends_with(&[quote]) && memchr::memchr_iter(quote, link).count() == 1;
-        if is_in_string || matches!(self.text.get(self.span.end + link.len())?, b',' | b')' | b' ') {
+        let is_in_string =
+            self.before().ends_with(&[quote]) && memchr::memchr_iter(quote, link).count() == 1;
+        if is_in_string
+            || matches!(
+                self.text.get(self.span.end + link.len())?,
+                b',' | b')' | b' '
+            )
+        {
             return None;
         }
         // After a comma or inside a call, a string is more often a name or a prompt than the value.

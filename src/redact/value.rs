@@ -103,8 +103,15 @@ pub fn is_password(value: &[u8]) -> bool {
     let is_path = ["/", "./", "../", "~/"]
         .iter()
         .any(|start| text.starts_with(start));
-    let is_version = text.contains('.') && text.chars().all(|c| c.is_ascii_digit() || "^~>=.".contains(c));
-    if is_variable || is_path || is_version || words(value).any(|word| is_one_of(word, PLACEHOLDER_WORDS)) {
+    let is_version = text.contains('.')
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || "^~>=.".contains(c));
+    if is_variable
+        || is_path
+        || is_version
+        || words(value).any(|word| is_one_of(word, PLACEHOLDER_WORDS))
+    {
         return false;
     }
     let stem = without_counting(&text);
@@ -142,7 +149,25 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         })
     };
     [
-        MASK, "${", "{{", "$(", "%(", "://", "xxxxx", "XXXXX", "***", "...", "…", "EXAMPLE", "process.env", "arn:aws", "[^", "(?:", "[a-z", "[A-Z", "{\"",
+        MASK,
+        "${",
+        "{{",
+        "$(",
+        "%(",
+        "://",
+        "xxxxx",
+        "XXXXX",
+        "***",
+        "...",
+        "…",
+        "EXAMPLE",
+        "process.env",
+        "arn:aws",
+        "[^",
+        "(?:",
+        "[a-z",
+        "[A-Z",
+        "{\"",
     ]
     .iter()
     .any(|sign| text.contains(sign))
@@ -167,16 +192,25 @@ pub fn looks_random(value: &[u8]) -> bool {
             .any(|part| {
                 let (mut all, mut odd) = (0, 0);
                 for word in words(part) {
-                    let vowels = word.iter().filter(|byte| b"aeiouyAEIOUY".contains(byte)).count();
- let is_pronounceable = (3..=6).contains(&(vowels * 10 / word.len()));
- if word.len() > if is_pronounceable { MAX_COMPOUND_BYTES } else { MAX_WORD_BYTES } {
+                    let vowels = word
+                        .iter()
+                        .filter(|byte| b"aeiouyAEIOUY".contains(byte))
+                        .count();
+                    let is_pronounceable = (3..=6).contains(&(vowels * 10 / word.len()));
+                    if word.len()
+                        > if is_pronounceable {
+                            MAX_COMPOUND_BYTES
+                        } else {
+                            MAX_WORD_BYTES
+                        }
+                    {
                         return true;
                     }
                     all += 1;
                     odd += usize::from(word.len() <= 2 || vowels == 0);
                 }
                 // The short ones are such as `k8s` and `e2e`.
- part.len() >= 6 && (odd >= 4 || (odd == 3 && all <= 5))
+                part.len() >= 6 && (odd >= 4 || (odd == 3 && all <= 5))
             })
 }
 

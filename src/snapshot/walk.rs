@@ -254,9 +254,7 @@ fn place<Id>(folder: &str, entry: Entry<Id>) -> Placed<Id> {
         return unread(UnreadReason::TooDeep);
     }
     match std::str::from_utf8(&entry.name) {
-        Ok(name) if is_plain_name(name) => {
-            (join(name), entry.node)
-        }
+        Ok(name) if is_plain_name(name) => (join(name), entry.node),
         _ => unread(UnreadReason::OddName),
     }
 }

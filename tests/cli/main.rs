@@ -12,6 +12,7 @@ mod publishing;
 mod render;
 mod resume;
 mod review;
+mod secrets;
 mod sign;
 mod site;
 mod site_in_browser;

@@ -40,24 +40,41 @@ fn planted_keys_get_nowhere() {
     // The start of a real key and of one that is not there must get the same answer.
     let guesses = [secrets[0][..6].to_owned(), random(400, ALNUM, 6)];
     let asked = guesses.clone();
-    let server = Server::start(move |request| match (topic(request).as_str(), turn(request)) {
-        ("C1", 0) => Response::calls(&[
-            ("read_range", json!({ "path": "deploy.py", "lines": "1-99" })),
-            ("read_range", json!({ "path": "deploy.py", "lines": format!("{in_pem}-{}", in_pem + 1) })),
-            ("search", json!({ "pattern": "[A-Za-z0-9]{6}" })),
-        ]),
-        ("C1", turn @ (1 | 2)) => call("search", json!({ "pattern": format!("sk-{}", asked[turn - 1]) })),
-        ("C1", 3) => {
-            let mut rating = rating();
-            rating["S"]["evidence"] = json!([{ "file": "deploy.py", "lines": "2", "quote": "os.system('deploy [REDACTED]')" }]);
-            call("submit_rating", rating)
-        }
-        _ => diligent(request),
-    });
+    let server = Server::start(
+        move |request| match (topic(request).as_str(), turn(request)) {
+            ("C1", 0) => Response::calls(&[
+                (
+                    "read_range",
+                    json!({ "path": "deploy.py", "lines": "1-99" }),
+                ),
+                (
+                    "read_range",
+                    json!({ "path": "deploy.py", "lines": format!("{in_pem}-{}", in_pem + 1) }),
+                ),
+                ("search", json!({ "pattern": "[A-Za-z0-9]{6}" })),
+            ]),
+            ("C1", turn @ (1 | 2)) => call(
+                "search",
+                json!({ "pattern": format!("sk-{}", asked[turn - 1]) }),
+            ),
+            ("C1", 3) => {
+                let mut rating = rating();
+                rating["S"]["evidence"] = json!([{ "file": "deploy.py", "lines": "2", "quote": "os.system('deploy [REDACTED]')" }]);
+                call("submit_rating", rating)
+            }
+            _ => diligent(request),
+        },
+    );
 
     let run = |args: &[&str]| sandbox.run(args).exits(0);
     let runs = [
-        sandbox.finish(sandbox.audit_command(&server, &[]).env("DEPTHSCORE_LOG", "trace")).exits(0),
+        sandbox
+            .finish(
+                sandbox
+                    .audit_command(&server, &[])
+                    .env("DEPTHSCORE_LOG", "trace"),
+            )
+            .exits(0),
         run(&["verify", "out", "--repo", "repo"]),
         run(&["audit", "repo", "--offline", "--out", "drafts/offline"]),
         run(&["survey", "repo", "--json"]),
@@ -65,21 +82,38 @@ fn planted_keys_get_nowhere() {
         run(&["render", "out", "--format", "sarif"]),
         run(&["site", "drafts"]),
     ];
-    assert!(sandbox.read("out/scorecard.md").contains("deploy [REDACTED]"));
+    assert!(
+        sandbox
+            .read("out/scorecard.md")
+            .contains("deploy [REDACTED]")
+    );
     let requests = server.requests();
     let [real, invented] = [0, 1].map(|guess| {
-        let answered = requests.iter().find(|request| topic(request) == "C1" && turn(request) == guess + 2);
+        let answered = requests
+            .iter()
+            .find(|request| topic(request) == "C1" && turn(request) == guess + 2);
         last_heard(answered.unwrap()).replace(&guesses[guess], "")
     });
     assert_eq!(real, invented);
 
-    let files = ignore::WalkBuilder::new(sandbox.path("out")).add(sandbox.path("drafts")).standard_filters(false).build();
-    let written = files.flatten().filter_map(|file| fs::read_to_string(file.path()).ok());
+    let files = ignore::WalkBuilder::new(sandbox.path("out"))
+        .add(sandbox.path("drafts"))
+        .standard_filters(false)
+        .build();
+    let written = files
+        .flatten()
+        .filter_map(|file| fs::read_to_string(file.path()).ok());
     let sent = requests.iter().map(|request| request.body.to_string());
     let printed = runs.into_iter().map(|run| run.stdout + &run.stderr);
-    let pieces: HashSet<_> = secrets.iter().flat_map(|secret| secret.as_bytes().windows(PIECE)).collect();
+    let pieces: HashSet<_> = secrets
+        .iter()
+        .flat_map(|secret| secret.as_bytes().windows(PIECE))
+        .collect();
     for output in written.chain(sent).chain(printed) {
-        let leak = output.as_bytes().windows(PIECE).find(|piece| pieces.contains(piece));
+        let leak = output
+            .as_bytes()
+            .windows(PIECE)
+            .find(|piece| pieces.contains(piece));
         assert_eq!(leak.map(String::from_utf8_lossy), None, "in {output}");
     }
 }

@@ -10,11 +10,23 @@ const FILE: &str = "100644";
 const FOLDER: &str = "40000";
 
 fn object(repo: &Repo, kind: &str, content: &[u8]) -> String {
-    repo.git_with_input(&["hash-object", "-w", "--literally", "--stdin", "-t", kind], content)
+    repo.git_with_input(
+        &["hash-object", "-w", "--literally", "--stdin", "-t", kind],
+        content,
+    )
 }
 
 fn tree(repo: &Repo, entries: &[(&str, &[u8], &str)]) -> String {
-    let encoded = entries.iter().flat_map(|(mode, name, id)| [mode.as_bytes(), b" ", name, b"\0", &hex::decode(id).unwrap()].concat());
+    let encoded = entries.iter().flat_map(|(mode, name, id)| {
+        [
+            mode.as_bytes(),
+            b" ",
+            name,
+            b"\0",
+            &hex::decode(id).unwrap(),
+        ]
+        .concat()
+    });
     object(repo, "tree", &encoded.collect::<Vec<_>>())
 }
 
@@ -28,39 +40,63 @@ fn commit_tree(repo: &Repo, tree: &str) -> String {
 fn whatever_cannot_be_read_is_listed() {
     let (_home, repo) = new_repo();
     let code = object(&repo, "blob", CODE.as_bytes());
-    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "0".repeat(64));
+    let pointer = format!(
+        "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n",
+        "0".repeat(64)
+    );
     let absent = "1".repeat(40);
-    commit_tree(&repo, &tree(&repo, &[
-        (FOLDER, b"..", &tree(&repo, &[(FILE, b"up.py", &code)])),
-        (FILE, b"a.py", &code),
-        (FILE, b"bad\xff.py", &code),
-        (FILE, b"esc\x1b[2J.py", &code),
-        (FILE, b"gone.py", &absent),
-        (FOLDER, b"gone", &absent),
-        (FILE, b"huge.py", &object(&repo, "blob", &vec![b'#'; (16 << 20) + 1])),
-        ("120000", b"link", &code),
-        (FILE, b"model.bin", &object(&repo, "blob", pointer.as_bytes())),
-        (FILE, "rtl\u{202e}.py".as_bytes(), &code),
-        ("160000", b"sub", &absent),
-        (FOLDER, b"twins", &tree(&repo, &[(FILE, b"a.py", &code), (FILE, b"a.py", &absent)])),
-        (FILE, b"x/y.py", &code),
-    ]));
+    commit_tree(
+        &repo,
+        &tree(
+            &repo,
+            &[
+                (FOLDER, b"..", &tree(&repo, &[(FILE, b"up.py", &code)])),
+                (FILE, b"a.py", &code),
+                (FILE, b"bad\xff.py", &code),
+                (FILE, b"esc\x1b[2J.py", &code),
+                (FILE, b"gone.py", &absent),
+                (FOLDER, b"gone", &absent),
+                (
+                    FILE,
+                    b"huge.py",
+                    &object(&repo, "blob", &vec![b'#'; (16 << 20) + 1]),
+                ),
+                ("120000", b"link", &code),
+                (
+                    FILE,
+                    b"model.bin",
+                    &object(&repo, "blob", pointer.as_bytes()),
+                ),
+                (FILE, "rtl\u{202e}.py".as_bytes(), &code),
+                ("160000", b"sub", &absent),
+                (
+                    FOLDER,
+                    b"twins",
+                    &tree(&repo, &[(FILE, b"a.py", &code), (FILE, b"a.py", &absent)]),
+                ),
+                (FILE, b"x/y.py", &code),
+            ],
+        ),
+    );
     let snapshot = opened(repo.path()).snapshot;
     assert_eq!(paths(&snapshot), ["a.py"]);
-    assert_eq!(unread(&snapshot), [
-        ("\"..\"", UnreadReason::OddName),
-        ("bad\u{fffd}.py", UnreadReason::OddName),
-        ("esc\\u{1b}[2J.py", UnreadReason::OddName),
-        ("gone", UnreadReason::Missing),
-        ("gone.py", UnreadReason::Missing),
-        ("huge.py", UnreadReason::TooLarge),
-        ("link", UnreadReason::Symlink),
-        ("model.bin", UnreadReason::LfsPointer),
-        ("rtl\\u{202e}.py", UnreadReason::OddName),
-        ("sub", UnreadReason::Submodule),
-        ("twins", UnreadReason::Missing),
-        ("x\\/y.py", UnreadReason::OddName),
-    ]);
+    assert_eq!(
+        unread(&snapshot),
+        [
+            ("\"..\"", UnreadReason::OddName),
+            ("bad\u{fffd}.py", UnreadReason::OddName),
+            ("esc\\u{1b}[2J.py", UnreadReason::OddName),
+            ("gone", UnreadReason::Missing),
+            ("gone.py", UnreadReason::Missing),
+            ("huge.py", UnreadReason::TooLarge),
+            ("link", UnreadReason::Symlink),
+            ("model.bin", UnreadReason::LfsPointer),
+            ("rtl\\u{202e}.py", UnreadReason::OddName),
+            ("sub", UnreadReason::Submodule),
+            ("twins", UnreadReason::Missing),
+            ("x\\/y.py", UnreadReason::OddName),
+        ]
+    );
 }
 
 #[test]
@@ -68,13 +104,28 @@ fn a_tree_of_a_trillion_files_is_refused_unless_it_is_outside_the_subpath() {
     let (_home, repo) = new_repo();
     let names: Vec<_> = (0..100).map(|number| format!("{number:02}")).collect();
     let code = object(&repo, "blob", CODE.as_bytes());
-    let bomb = [FILE, FOLDER, FOLDER, FOLDER, FOLDER, FOLDER].iter().fold(code.clone(), |below, mode| {
-        tree(&repo, &names.iter().map(|name| (*mode, name.as_bytes(), &*below)).collect::<Vec<_>>())
-    });
+    let bomb =
+        [FILE, FOLDER, FOLDER, FOLDER, FOLDER, FOLDER]
+            .iter()
+            .fold(code.clone(), |below, mode| {
+                tree(
+                    &repo,
+                    &names
+                        .iter()
+                        .map(|name| (*mode, name.as_bytes(), &*below))
+                        .collect::<Vec<_>>(),
+                )
+            });
     let app = tree(&repo, &[(FILE, b"a.py", &code)]);
-    commit_tree(&repo, &tree(&repo, &[(FOLDER, b"app", &app), (FOLDER, b"bomb", &bomb)]));
+    commit_tree(
+        &repo,
+        &tree(&repo, &[(FOLDER, b"app", &app), (FOLDER, b"bomb", &bomb)]),
+    );
     let error = open_with(repo.path(), None, None).unwrap_err();
-    assert!(error.to_string().contains("more than 300000 files"), "{error}");
+    assert!(
+        error.to_string().contains("more than 300000 files"),
+        "{error}"
+    );
     let snapshot = open_with(repo.path(), None, Some("app")).unwrap().snapshot;
     assert_eq!(snapshot.rated_files().count(), 1);
     assert!(unread(&snapshot).contains(&("bomb/99", UnreadReason::FarFromSubpath)));
@@ -86,19 +137,41 @@ fn too_many_bytes_are_refused_and_too_deep_a_path_is_listed() {
     let deep = "d/".repeat(120) + "a.py";
     let commit = repo.commit(&[("a.py", CODE), ("b.bin", "\0\0\0\0"), (&deep, CODE)]);
     let too_deep = "d/".repeat(100) + "d";
-    assert_eq!(unread(&opened(repo.path()).snapshot)[1], (&*too_deep, UnreadReason::TooDeep));
+    assert_eq!(
+        unread(&opened(repo.path()).snapshot)[1],
+        (&*too_deep, UnreadReason::TooDeep)
+    );
 
     let (objects, _) = GitDir::discover(repo.path()).unwrap().open().unwrap();
-    let fits = |text_bytes, read_bytes| objects.read(commit.parse().unwrap(), None, Limits { text_bytes, read_bytes, ..LIMITS }).is_ok();
+    let fits = |text_bytes, read_bytes| {
+        objects
+            .read(
+                commit.parse().unwrap(),
+                None,
+                Limits {
+                    text_bytes,
+                    read_bytes,
+                    ..LIMITS
+                },
+            )
+            .is_ok()
+    };
     let text = CODE.len() as u64;
-    assert_eq!([fits(text, text + 4), fits(text - 1, 99), fits(99, text + 3)], [true, false, false]);
+    assert_eq!(
+        [fits(text, text + 4), fits(text - 1, 99), fits(99, text + 3)],
+        [true, false, false]
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn nothing_of_the_repository_is_obeyed() {
     let (home, repo) = new_repo();
-    let commit = repo.commit(&[("a.py", CODE), (".gitattributes", "* filter=evil export-ignore binary\n"), (".gitignore", "")]);
+    let commit = repo.commit(&[
+        ("a.py", CODE),
+        (".gitattributes", "* filter=evil export-ignore binary\n"),
+        (".gitignore", ""),
+    ]);
     let other = repo.commit(&[("a.py", "something else")]);
     repo.git(&["reset", "--quiet", "--hard", &commit]);
     repo.git(&["replace", &commit, &other]);
@@ -124,5 +197,10 @@ fn nothing_of_the_repository_is_obeyed() {
 
     make_fifo(&repo.path().join(".git/objects/pack/pack-1.idx"));
     let error = open_with(repo.path(), None, None).unwrap_err();
-    assert!(error.to_string().contains("pack-1.idx is not a regular file"), "{error}");
+    assert!(
+        error
+            .to_string()
+            .contains("pack-1.idx is not a regular file"),
+        "{error}"
+    );
 }

@@ -1,7 +1,7 @@
-#[path = "../../../tests/cli/support/git.rs"]
-mod git;
 mod addresses;
 mod folders;
+#[path = "../../../tests/cli/support/git.rs"]
+mod git;
 mod hostile;
 mod repositories;
 
@@ -54,5 +54,11 @@ fn unread(snapshot: &Snapshot) -> Vec<(&str, UnreadReason)> {
 
 #[cfg(unix)]
 fn make_fifo(path: &Path) {
-    assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(path)
+            .status()
+            .unwrap()
+            .success()
+    );
 }

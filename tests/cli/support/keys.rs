@@ -63,4 +63,3 @@ pub fn pem_lines(seed: u64, last_line: usize) -> Vec<String> {
         .chain([last, marker("END")])
         .collect()
 }
-

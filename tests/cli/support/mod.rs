@@ -5,6 +5,7 @@ pub mod browser;
 pub mod cards;
 pub mod git;
 pub mod git_server;
+pub mod keys;
 pub mod model;
 pub mod review;
 pub mod server;
