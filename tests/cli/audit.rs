@@ -369,7 +369,7 @@ fn other_prompts_change_what_is_sent_and_the_digest() {
         );
     }
     let digest = || {
-        sandbox.json("out/scorecard.json")["provenance"]["prompts_digest"]
+        sandbox.json("out/scorecard.json")["card"]["provenance"]["prompts_digest"]
             .as_str()
             .unwrap()
             .to_owned()

@@ -182,7 +182,7 @@ fn an_edited_card_is_left_alone_and_a_deleted_one_comes_back() {
 
 #[test]
 fn a_limit_is_never_passed_and_raising_it_goes_on() {
-    // 1,000 tokens in and 100 out a request, which at these prices is 1.1 cents.
+    // 4,000 tokens in and 100 out a request, which at these prices is 4.1 cents.
     let prices = [
         "--input-price",
         "10",
@@ -191,7 +191,7 @@ fn a_limit_is_never_passed_and_raising_it_goes_on() {
         "--max-output-tokens",
         "2000",
     ];
-    for (flag, limit) in [("--max-tokens", "22000"), ("--max-cost", "0.22")] {
+    for (flag, limit) in [("--max-tokens", "41000"), ("--max-cost", "0.41")] {
         let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
         sandbox.agent_repo();
         let run = sandbox.audit(&server, &[&prices[..], &[flag, limit]].concat());
@@ -202,7 +202,7 @@ fn a_limit_is_never_passed_and_raising_it_goes_on() {
             "{}",
             run.stderr
         );
-        assert!((1..=20).contains(&server.requests().len()));
+        assert!((1..=10).contains(&server.requests().len()));
         sandbox.audit(&server, &prices).exits(0);
         assert_eq!(server.requests().len(), REQUESTS);
     }

@@ -24,7 +24,7 @@ use super::{Case, Controls, Findings, Progress, Stage, Stop};
 use crate::endpoint::{Endpoint, ModelSettings};
 use crate::rubric::CriterionId;
 use crate::score::Points;
-use crate::snapshot::SourceFile;
+use crate::snapshot::{Snapshot, SourceFile};
 use crate::tools::{Tool, Toolbox};
 use crate::transcript::Transcript;
 use crate::verify::Verifier;
@@ -118,7 +118,7 @@ impl Session<'_> {
             ..
         } = self.case;
         let look = |tool, arguments: Value| self.toolbox.call(tool, &arguments).ok();
-        let readme = readme(snapshot.rated_files()).and_then(|file| {
+        let readme = readme(snapshot).and_then(|file| {
             let lines = format!("1-{}", file.line_count().clamp(1, README_LINES_SHOWN));
             look(
                 Tool::ReadRange,
@@ -233,14 +233,13 @@ fn not_rated(stop: &Stop) -> String {
     format!("Not rated, because {}.", stop.cause())
 }
 
-/// The README nearest to the top, in English where there are translations beside it.
-fn readme<'a>(files: impl Iterator<Item = &'a SourceFile>) -> Option<&'a SourceFile> {
-    files
-        .filter(|file| {
-            file.path()
-                .rsplit('/')
-                .next()
-                .is_some_and(|name| name.to_lowercase().starts_with("readme"))
-        })
-        .min_by_key(|file| (file.path().matches('/').count(), file.path().len()))
+/// The README of the rated folder, in English where there are translations beside it.
+fn readme(snapshot: &Snapshot) -> Option<&SourceFile> {
+    let subpath = snapshot.subject().subpath.as_ref();
+    let start = subpath.map_or("readme".to_owned(), |folder| {
+        format!("{folder}/readme").to_lowercase()
+    });
+    (snapshot.rated_files())
+        .filter(|file| file.path().to_lowercase().starts_with(&start))
+        .min_by_key(|file| file.path().len())
 }

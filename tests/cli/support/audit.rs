@@ -55,9 +55,10 @@ impl Sandbox {
                 "{text}"
             );
         }
-        assert_eq!(
-            self.json("out/scorecard.json")["score"]["total"],
-            Value::Null
+        let json = self.json("out/scorecard.json");
+        assert!(
+            json["total"].is_null() && json["range"]["high"].is_number(),
+            "{json}"
         );
         markdown
     }

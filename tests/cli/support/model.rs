@@ -109,7 +109,7 @@ pub fn closing() -> Value {
 }
 
 pub fn call(tool: &str, arguments: Value) -> Response {
-    Response::calls(&[(tool, arguments)]).usage(1000, 100)
+    Response::calls(&[(tool, arguments)]).usage(4000, 100)
 }
 
 /// Reads once in each conversation, then submits.
