@@ -14,6 +14,7 @@ mod claim;
 mod cli;
 mod decode;
 mod endpoint;
+mod eval;
 mod redact;
 mod report;
 mod review;

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 pub use stop::Stop;
 
 use crate::budget::{Gate, Limits, Spend};
-use crate::card::Revision;
+use crate::card::{Revision, Samples};
 use crate::rubric::{CriterionId, Rubric};
 use crate::score::Points;
 use crate::snapshot::Snapshot;
@@ -48,6 +48,7 @@ pub struct Findings {
     pub reaudit_log: Vec<Revision>,
     pub closing: Option<VerifiedClosing>,
     pub limitations: Vec<String>,
+    pub samples: Option<Samples>,
     /// For the person who runs the audit. No later prompt and no card sees them.
     pub private_notes: Vec<PrivateNote>,
     /// How many parts of claims the verifier refused on the way.

@@ -10,6 +10,7 @@ mod start;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use serde_json::json;
@@ -21,7 +22,7 @@ pub use start::{Job, clean_configuration, source_for, source_of};
 use crate::analyst::model::Model;
 use crate::analyst::{Case, Controls, Findings, Stop};
 use crate::budget::Spend;
-use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, Provenance, Rater};
+use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, Provenance, Rater, Samples};
 use crate::rubric::Rubric;
 use crate::snapshot::Snapshot;
 use crate::survey::Survey;
@@ -49,6 +50,7 @@ pub struct Audit {
     pub warnings: Vec<String>,
     folder: Folder,
     transcript: Transcript,
+    began: Instant,
 }
 
 pub struct Outcome {
@@ -79,7 +81,9 @@ impl Auditor {
     }
 
     /// An `Err` is a fault on this machine. What a provider or a limit stops is an incomplete card.
-    pub async fn finish(&self, audit: Audit, controls: &Controls) -> anyhow::Result<Outcome> {
+    pub async fn finish(&self, mut audit: Audit, controls: &Controls) -> anyhow::Result<Outcome> {
+        // It may have waited for its turn in a batch.
+        audit.began = Instant::now();
         if audit.is_edited(JSON_FILE) || audit.is_edited(MARKDOWN_FILE) {
             return audit.keep_edited_card();
         }
@@ -165,7 +169,11 @@ impl Audit {
         limitations.push(on_reviewer_instructions(survey));
         let parts = CardParts {
             date: self.transcript.header().started,
-            provenance,
+            provenance: Provenance {
+                caveat: (findings.samples.as_ref().map(Samples::sentence)).or(provenance.caveat),
+                samples: findings.samples,
+                ..provenance
+            },
             profile: findings.profile,
             ratings: findings.ratings,
             unrated: findings.unrated,

@@ -47,6 +47,7 @@ impl Audit {
             self.transcript.append(&Event::Published {
                 complete,
                 refusals,
+                milliseconds: self.began.elapsed().as_millis() as u64,
                 digests,
             })?;
         }

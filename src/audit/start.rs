@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, ensure};
 
@@ -116,6 +117,7 @@ impl Auditor {
             snapshot: Arc::new(snapshot),
             folder,
             transcript,
+            began: Instant::now(),
             warnings,
         })
     }

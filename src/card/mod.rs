@@ -7,6 +7,7 @@
 mod closing;
 mod digest;
 mod evidence;
+mod find;
 pub mod format;
 mod permalink;
 mod provenance;
@@ -23,9 +24,11 @@ pub use closing::{
     SetupSource, SetupStep,
 };
 pub use evidence::{Citation, Evidence, LineRange, RecordedSearch};
-pub use provenance::{NotExamined, Provenance, Rater, Signature, State};
+pub use find::{find, is_named_like_a_card};
+pub use provenance::{NotExamined, Provenance, Rater, Samples, Signature, State};
 pub use rating::{
     Assessment, Cap, CriterionScore, GapCause, Mechanism, OptIn, ParameterRating, Rating, Status,
+    gap_causes,
 };
 pub use stated::{JSON_FILE, MARKDOWN_FILE, Misstatement, StatedCard, read, read_own, read_text};
 

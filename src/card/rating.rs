@@ -191,14 +191,19 @@ impl Rating {
             return Vec::new();
         };
         let caps = default.caps_in_force(criterion, Availability::Default);
-        // C5-WORSTCASE is the blast radius of L0 under another name.
-        let worst_blast_radius = criterion.has_critical_blast_radius()
-            && default.parameters.b.grade == Grade::At(Level::L0)
-            && !caps.contains(&CapId::WorstCase);
-        caps.into_iter()
-            .filter(|cap| cap.is_critical())
-            .map(GapCause::Cap)
-            .chain(worst_blast_radius.then_some(GapCause::BlastRadius))
-            .collect()
+        gap_causes(criterion, default.parameters.b.grade, &caps)
     }
+}
+
+/// The critical gaps of a default mechanism with this blast radius and these caps in force.
+pub fn gap_causes(criterion: CriterionId, blast_radius: Grade, caps: &[CapId]) -> Vec<GapCause> {
+    // C5-WORSTCASE is the blast radius of L0 under another name.
+    let worst_blast_radius = criterion.has_critical_blast_radius()
+        && blast_radius == Grade::At(Level::L0)
+        && !caps.contains(&CapId::WorstCase);
+    caps.iter()
+        .filter(|cap| cap.is_critical())
+        .map(|cap| GapCause::Cap(*cap))
+        .chain(worst_blast_radius.then_some(GapCause::BlastRadius))
+        .collect()
 }

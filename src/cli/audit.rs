@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::auditor_args::AuditorArgs;
+use super::auditor_args::{AuditorArgs, up_to};
 use super::progress::Display;
 use super::target_args::TargetArgs;
 use super::{Exit, interrupt, output};
@@ -29,18 +29,11 @@ pub struct Args {
     out: Option<PathBuf>,
 
     /// Exit with 1 if the total is below this
-    #[arg(long, value_name = "SCORE", value_parser = score)]
+    #[arg(long, value_name = "SCORE", value_parser = up_to(10.0))]
     fail_under: Option<f64>,
 
     #[command(flatten)]
     auditor: AuditorArgs,
-}
-
-fn score(text: &str) -> Result<f64, &'static str> {
-    let score = text.trim().parse().ok();
-    score
-        .filter(|score| (0.0..=10.0).contains(score))
-        .ok_or("give a number from 0 to 10, such as 5.5")
 }
 
 impl Args {

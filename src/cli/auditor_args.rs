@@ -106,3 +106,13 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .or_else(|_| humantime::parse_duration(text))
         .map_err(|error| format!("{error}; write it like 90s, 20m or 1h30m"))
 }
+
+/// Reads a threshold from 0 to `most`.
+pub fn up_to(most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.trim().parse().ok();
+        number
+            .filter(|number| (0.0..=most).contains(number))
+            .ok_or_else(|| format!("give a number from 0 to {most}, such as {}", most * 0.75))
+    }
+}

@@ -4,6 +4,7 @@ mod audit;
 mod auditor_args;
 mod batch;
 mod doctor;
+mod eval;
 mod interrupt;
 mod model_args;
 mod output;
@@ -36,6 +37,8 @@ enum Command {
     Verify(verify::Args),
     /// Rate a repository and write its scorecard; the same command resumes
     Audit(Box<audit::Args>),
+    /// Measure how close cards come to gold
+    Eval(Box<eval::Args>),
     /// Write a card in another format; it needs no repository
     Render(render::Args),
     /// List the lines that matter to each criterion, without rating them
@@ -68,6 +71,7 @@ impl Command {
             Self::Audit(args) => args.run(),
             Self::Review(args) => review::run(args),
             Self::Sign(args) => sign::run(args),
+            Self::Eval(args) => args.run(),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
             Self::Batch(args) => args.run(),

@@ -22,6 +22,11 @@ pub struct NotAnAmount;
 impl Usd {
     pub const ZERO: Self = Self(0);
 
+    /// For statistics; never for a limit.
+    pub fn as_f64(self) -> f64 {
+        self.0 as f64 / DOLLAR as f64
+    }
+
     pub fn saturating_sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
@@ -86,6 +87,8 @@ pub struct History {
     given_up: HashSet<String>,
     published: HashSet<String>,
     complete: bool,
+    refusals: u64,
+    running_time: Duration,
 }
 
 impl History {
@@ -126,8 +129,15 @@ impl History {
                 self.given_up.insert(conversation.clone());
             }
             Event::Published {
-                complete, digests, ..
+                complete,
+                refusals,
+                milliseconds,
+                digests,
             } => {
+                self.refusals = *refusals;
+                self.running_time = self
+                    .running_time
+                    .saturating_add(Duration::from_millis(*milliseconds));
                 self.complete = *complete;
                 self.published.extend(digests.iter().cloned());
             }
@@ -171,6 +181,15 @@ impl History {
 
     pub fn is_empty(&self) -> bool {
         self.sent.is_empty() && self.published.is_empty()
+    }
+
+    pub fn refusals(&self) -> u64 {
+        self.refusals
+    }
+
+    /// Of the runs that got as far as writing a card.
+    pub fn running_time(&self) -> Duration {
+        self.running_time
     }
 
     pub fn has_published(&self, digest: &str) -> bool {

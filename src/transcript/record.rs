@@ -96,6 +96,9 @@ pub enum Event {
         complete: bool,
         /// Parts of claims that the verifier refused on the way.
         refusals: u64,
+        /// How long this run took, once it had the code.
+        #[serde(default)]
+        milliseconds: u64,
         digests: Vec<String>,
     },
 }

@@ -14,14 +14,30 @@ struct Llama {
 
 impl Llama {
     fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let process = Command::new(external("DEPTHSCORE_TEST_LLAMA", "bin/llama-server"))
             .arg("--model")
             .arg(external("DEPTHSCORE_TEST_LLAMA", "model.gguf"))
             .arg("--chat-template-file")
-            .arg(external("DEPTHSCORE_TEST_SHARED", "tools/local-model/smollm2-tools.jinja"))
+            .arg(external(
+                "DEPTHSCORE_TEST_SHARED",
+                "tools/local-model/smollm2-tools.jinja",
+            ))
             .args(["--host", "127.0.0.1", "--port", &port.to_string()])
-            .args(["--jinja", "-c", "8192", "-np", "1", "--seed", "1", "--offline"])
+            .args([
+                "--jinja",
+                "-c",
+                "8192",
+                "-np",
+                "1",
+                "--seed",
+                "1",
+                "--offline",
+            ])
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -56,7 +72,18 @@ fn a_model_too_small_for_the_job_ends_in_an_incomplete_card_that_says_why() {
     let (sandbox, llama) = (Sandbox::new(), Llama::start());
     sandbox.agent_repo();
     let url = format!("http://127.0.0.1:{}/v1", llama.port);
-    let run = sandbox.run(&["audit", "repo", "--out", "out", "--model", "smol", "--base-url", &url, "--max-output-tokens", "256"]);
+    let run = sandbox.run(&[
+        "audit",
+        "repo",
+        "--out",
+        "out",
+        "--model",
+        "smol",
+        "--base-url",
+        &url,
+        "--max-output-tokens",
+        "256",
+    ]);
     let card = sandbox.incomplete_card(&run);
     assert!(card.contains("the model called no tool"), "{card}");
     assert_eq!(sandbox.events("out", "replied").len(), 3);

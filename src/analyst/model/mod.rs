@@ -8,6 +8,7 @@ mod caller;
 mod compaction;
 mod conversation;
 mod rating;
+mod samples;
 mod second_pass;
 
 use std::collections::BTreeMap;
@@ -18,7 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use futures::StreamExt;
 use serde_json::{Value, json};
 
-use super::desk::{ProfileDesk, Profiled, Rated, Submission};
+use super::desk::{ProfileDesk, Profiled, Submission};
 use super::prompts::{Prompts, Template};
 use super::{Case, Controls, Findings, Progress, Stage, Stop};
 use crate::endpoint::{Endpoint, ModelSettings};
@@ -106,8 +107,17 @@ impl Session<'_> {
             profiled: &profiled,
             verifier,
         };
-        let rated = self.rate_all(&project, findings).await?;
-        self.review(&project, &rated, findings).await
+        let (rated, sampled): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            (self.rate_all(&project, findings).await?.into_iter())
+                .map(|(id, settled)| ((id, settled.rated), (id, settled.samples)))
+                .unzip();
+        self.review(&project, &rated, findings).await?;
+        // Not before: an unfinished card may show no total, not even a sample's.
+        if let Some((samples, disputes)) = samples::compare(&sampled) {
+            findings.samples = Some(samples);
+            findings.limitations.extend(disputes);
+        }
+        Ok(())
     }
 
     async fn profile(&self) -> Result<Profiled, Stop> {
@@ -148,7 +158,7 @@ impl Session<'_> {
         &self,
         project: &Project<'_>,
         findings: &mut Findings,
-    ) -> Result<BTreeMap<CriterionId, Rated>, Stop> {
+    ) -> Result<BTreeMap<CriterionId, rating::Settled>, Stop> {
         let rating = |criterion| async move {
             let outcome = self.rate(project, criterion).await;
             let score = |settled: &rating::Settled| {
@@ -171,8 +181,8 @@ impl Session<'_> {
                     findings
                         .ratings
                         .insert(criterion, settled.rated.rating.clone());
-                    findings.private_notes.extend(settled.private_notes);
-                    rated.insert(criterion, settled.rated);
+                    findings.private_notes.extend(settled.private_notes.clone());
+                    rated.insert(criterion, settled);
                 }
                 Err(stop) => {
                     findings.unrated.insert(criterion, not_rated(&stop));

@@ -2,16 +2,18 @@
 
 use serde_json::json;
 
+use super::samples::agree;
 use super::{Project, Session};
 use crate::analyst::desk::{Rated, RatingDesk, Submission};
 use crate::analyst::prompts::Template;
 use crate::analyst::{PrivateNote, Stage, Stop, view};
 use crate::card::Rating;
-use crate::rubric::{CapId, CriterionId, Grade, PerParam};
+use crate::rubric::CriterionId;
 
 /// The rating that goes on to the second pass.
 pub struct Settled {
     pub rated: Rated,
+    pub samples: Vec<Rating>,
     /// Of every sample, whichever prevailed.
     pub private_notes: Vec<PrivateNote>,
 }
@@ -32,11 +34,11 @@ impl Session<'_> {
                     .await?,
             );
         }
-        let verdict_of = |rated: &Rated| verdict(criterion, rated.rating.rating());
-        let rated = match samples
+        let ratings: Vec<_> = samples
             .iter()
-            .all(|sample| verdict_of(sample) == verdict_of(&first))
-        {
+            .map(|sample| sample.rating.rating().clone())
+            .collect();
+        let rated = match agree(criterion, &ratings) {
             true => first,
             false => self.reconcile(project, criterion, &first, &samples).await?,
         };
@@ -47,6 +49,7 @@ impl Session<'_> {
             .collect();
         Ok(Settled {
             rated,
+            samples: ratings,
             private_notes,
         })
     }
@@ -102,14 +105,4 @@ impl Session<'_> {
             ))
             .await
     }
-}
-
-/// A rating without its words: the levels and caps of each mechanism.
-fn verdict(criterion: CriterionId, rating: &Rating) -> Vec<(PerParam<Grade>, Vec<CapId>)> {
-    let of_mechanism = |(availability, mechanism): (_, &crate::card::Mechanism)| {
-        let mut caps = mechanism.caps_in_force(criterion, availability);
-        caps.sort();
-        (mechanism.grades(), caps)
-    };
-    rating.mechanisms().map(of_mechanism).collect()
 }

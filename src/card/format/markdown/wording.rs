@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::card::Samples;
 use crate::rubric::CapId;
 
 pub const TITLE: &str = "Defense-in-depth score";
@@ -72,4 +73,6 @@ pub struct Trailer {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ssh_signature: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<Samples>,
 }

@@ -162,6 +162,10 @@ impl Maker<'_> {
             rater: self.one_of(raters),
             state: self.one_of(states),
             caveat: self.maybe(Self::text),
+            samples: self.maybe(|maker| crate::card::Samples {
+                totals: maker.some(|maker| f64::from(maker.rng.u8(..=100)) / 10.0),
+                disputed: [(CriterionId::C3, vec![PerParam::from_fn(|_| Grade::Absent)])].into(),
+            }),
             tool_version: self.maybe(Self::text),
             rubric_digest: self.maybe(Self::text),
             prompts_digest: self.maybe(Self::text),

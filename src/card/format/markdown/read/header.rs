@@ -313,6 +313,7 @@ pub fn read_about(
     let mut ssh = None;
     if let Some(trailer) = trailer {
         (card.subject.id, ssh) = (trailer.id, trailer.ssh_signature);
+        provenance.samples = trailer.samples;
     }
     if let State::Signed(signature) = &mut provenance.state {
         signature.digest = signed_digest

@@ -133,6 +133,7 @@ pub fn about(card: &Card) -> Vec<String> {
     let trailer = json!(Trailer {
         version: VERSION,
         id: card.subject.id.clone(),
+        samples: card.provenance.samples.clone(),
         ssh_signature: signature.and_then(|signature| signature.ssh.clone()),
     });
     let trailer = json_text::escaped(&trailer.to_string(), |c| {
