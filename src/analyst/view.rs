@@ -68,6 +68,7 @@ pub fn row(id: CriterionId, rating: &Rating) -> Value {
         "id": id,
         "score": rating.score(id).counted.score.to_string(),
         "default": rating.mechanism(Availability::Default).map(Mechanism::grades),
+        "opt_in_counts": rating.score(id).availability == Availability::OptIn,
         "gaps": gaps.collect::<Vec<_>>(),
     })
 }
