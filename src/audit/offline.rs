@@ -39,7 +39,8 @@ pub fn findings(case: Case<'_>) -> anyhow::Result<Findings> {
         .next()
         .cloned()
         .map(Stop::BeyondRules);
-    findings.profile = Some(profile);
+    // Of code that no rule could read, the profile would call every capability absent.
+    findings.profile = Some(profile).filter(|_| !findings.ratings.is_empty());
     Ok(findings)
 }
 

@@ -128,7 +128,6 @@ impl Args {
             self.gold.display()
         );
         let summary = self.schedule.run(&self.auditor, &rows, out)?;
-        summary.write(out)?;
         if let Some(reason) = &summary.paused {
             output::warning(&format!("the audits paused: {}", reason.detail));
         }

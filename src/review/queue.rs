@@ -21,6 +21,8 @@ pub enum Flag {
     Absent,
     High,
     Cap,
+    /// Independent samples disagreed on it.
+    Disputed,
     Inferred,
     Moved,
 }
@@ -97,7 +99,21 @@ fn entry(item: Item, card: &mut Card, marks: &Marks, notes: &str) -> Entry {
     }
 }
 
+fn is_disputed(item: Item, card: &Card) -> bool {
+    let samples = |criterion| card.provenance.samples.as_ref()?.disputed.get(&criterion);
+    match item {
+        Item::Criterion(criterion) => samples(criterion).is_some(),
+        Item::Parameter(criterion, _, param) => samples(criterion).is_some_and(|levels| {
+            levels
+                .windows(2)
+                .any(|pair| pair[0][param] != pair[1][param])
+        }),
+        _ => false,
+    }
+}
+
 fn flags(item: Item, card: &mut Card) -> Vec<Flag> {
+    let disputed = (Flag::Disputed, is_disputed(item, card));
     let flags = match item {
         Item::Parameter(..) => item.parameter(card).map_or_else(Vec::new, |rating| {
             vec![
@@ -137,6 +153,7 @@ fn flags(item: Item, card: &mut Card) -> Vec<Flag> {
     };
     flags
         .into_iter()
+        .chain([disputed])
         .filter_map(|(flag, is_set)| is_set.then_some(flag))
         .collect()
 }
