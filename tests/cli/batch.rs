@@ -1,4 +1,4 @@
-//! `batch`: its list, its folders, its pins, and what it tells.
+//! `batch`: its list, its state, and what it tells.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -68,7 +68,7 @@ impl Sandbox {
         names
     }
 
-    fn files_of(&self, folder: &str) -> BTreeMap<String, (SystemTime, Vec<u8>)> {
+    pub fn files_of(&self, folder: &str) -> BTreeMap<String, (SystemTime, Vec<u8>)> {
         let files = fs::read_dir(self.path(folder)).unwrap().flatten();
         files
             .map(|file| {
@@ -129,6 +129,10 @@ fn bad_rows_are_named_and_the_rest_is_scored_once() {
     sandbox
         .run(&["verify", "out/first", "--repo", "agent-000"])
         .exits(0);
+
+    sandbox.run(&["site", "out"]).exits(0);
+    let index = sandbox.read("out/site/index.html");
+    assert!(index.contains("prose") && index.contains("line 3") && !index.contains("./missing"));
 
     let before = sandbox.files_of("out/first");
     sandbox.write("prose/agent.py", AGENT);
@@ -245,155 +249,6 @@ fn a_list_that_cannot_be_read_starts_nothing() {
     });
     insta::assert_snapshot!(errors.concat());
     assert!(!sandbox.path("out").exists());
-}
-
-#[test]
-fn folders_stay_put_when_the_list_grows_and_the_state_is_lost() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
-    for folder in ["a/agent", "b/agent", "site", "notes"] {
-        sandbox.write(&format!("{folder}/agent.py"), AGENT);
-    }
-    sandbox.write("out/notes/mine.txt", "Not an audit.");
-    sandbox.write("list", "a/agent\n");
-    sandbox.batch(&server, &[]).exits(0);
-    sandbox.write("list", "b/agent\nsite\nnotes\na/agent\n");
-    sandbox.batch(&server, &[]).exits(0);
-    let folders = sandbox.column("/folder");
-    assert_eq!(folders[3], "agent");
-    for (row, start) in ["agent-", "site-", "notes-"].into_iter().enumerate() {
-        assert!(
-            folders[row].as_str().unwrap().starts_with(start),
-            "{folders}"
-        );
-    }
-
-    sandbox.write(
-        "out/batch.sqlite",
-        "This is not a database, whatever its name says.",
-    );
-    assert!(
-        sandbox
-            .batch(&server, &[])
-            .exits(2)
-            .stderr
-            .contains("remove it, and the batch finds its audits again")
-    );
-    fs::remove_file(sandbox.path("out/batch.sqlite")).unwrap();
-    sandbox.batch(&server, &[]).exits(0);
-    assert_eq!(
-        (sandbox.column("/folder"), server.requests().len()),
-        (folders, 4 * REQUESTS)
-    );
-}
-
-#[test]
-fn a_branch_stays_pinned_until_the_flag_moves_it() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
-    let repo = sandbox.agent_repo();
-    let first = repo.git(&["rev-parse", "HEAD"]);
-    sandbox.write("list", "repo\n");
-    sandbox.batch(&server, &["--max-tokens", "1"]).exits(3);
-    let second = repo.commit(&[("more.py", "pass\n")]);
-    sandbox.batch(&server, &[]).exits(0);
-    assert_eq!(sandbox.column("/pin/commit"), json!([first]));
-
-    for _ in 0..2 {
-        sandbox.batch(&server, &["--update-pins"]).exits(0);
-        assert!(sandbox.read("out/repo/scorecard.json").contains(&second));
-        assert_eq!(server.requests().len(), 2 * REQUESTS);
-    }
-    let run = sandbox.batch(&server, &[]).exits(0);
-    assert!(
-        run.stdout
-            .contains("and 26,400 tokens on displaced or unlisted audits"),
-        "{}",
-        run.stdout
-    );
-}
-
-#[test]
-fn rows_that_come_to_one_commit_are_paid_for_once() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
-    let repo = sandbox.agent_repo();
-    repo.git(&["tag", "v1"]);
-    sandbox.write("list", "target,rev\nrepo,\nrepo,v1\n");
-    for _ in 0..2 {
-        sandbox.batch(&server, &[]).exits(0);
-        assert_eq!(
-            (
-                sandbox.column("/lines"),
-                sandbox.folders(),
-                server.requests().len()
-            ),
-            (json!([[2, 3]]), vec!["repo".to_owned()], REQUESTS)
-        );
-    }
-    let moved = repo.commit(&[("more.py", "pass\n")]);
-    sandbox.batch(&server, &["--update-pins"]).exits(0);
-    assert_eq!(
-        sandbox.column("/pin/commit"),
-        json!([moved, repo.git(&["rev-parse", "v1"])])
-    );
-}
-
-#[test]
-fn another_model_is_another_job_and_going_back_is_free() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
-    sandbox.agents(1);
-    for model in ["one", "two", "one"] {
-        sandbox.batch(&server, &["--model", model]).exits(0);
-        assert!(
-            sandbox
-                .read("out/agent-000/scorecard.json")
-                .contains(&format!("\"{model}\""))
-        );
-    }
-    assert_eq!(server.requests().len(), 2 * REQUESTS);
-}
-
-#[test]
-fn a_card_that_a_person_edited_is_never_touched() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
-    let repo = sandbox.agent_repo();
-    sandbox.write("list", "repo\n");
-    sandbox.batch(&server, &[]).exits(0);
-    let card = sandbox.read("out/repo/scorecard.json");
-    sandbox.write(
-        "out/repo/scorecard.json",
-        card.replace("Every command runs", "Each command runs"),
-    );
-    let before = sandbox.files_of("out/repo");
-    repo.commit(&[("more.py", "pass\n")]);
-    let run = sandbox
-        .batch(&server, &["--update-pins", "--model", "another"])
-        .exits(0);
-    assert!(
-        run.stderr
-            .contains("stays because a person has edited or signed it"),
-        "{}",
-        run.stderr
-    );
-    assert_eq!(
-        (sandbox.files_of("out/repo"), sandbox.column("/edited")),
-        (before, json!([true]))
-    );
-
-    let false_card = card.replace("shell=True", "shell=False");
-    sandbox.write("out/repo/scorecard.json", &false_card);
-    assert!(
-        sandbox
-            .batch(&server, &[])
-            .exits(3)
-            .stdout
-            .contains("run `depthscore verify out/repo`")
-    );
-    assert_eq!(
-        (
-            sandbox.read("out/repo/scorecard.json"),
-            server.requests().len()
-        ),
-        (false_card, REQUESTS)
-    );
 }
 
 #[test]

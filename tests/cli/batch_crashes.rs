@@ -8,11 +8,13 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use crate::batch::agent_of;
-use crate::support::Sandbox;
-use crate::support::model::{REQUESTS, diligent, topic, turn};
-use crate::support::server::{Response, Server};
+use crate::support::model::{REQUESTS, call, diligent, rating, topic, turn};
+use crate::support::server::{Received, Response, Server};
+use crate::support::{Sandbox, project_path};
 
-const JOBS: [&str; 2] = ["--jobs", "8"];
+const FLAGS: [&str; 4] = ["--jobs", "8", "--rubric", "rubric"];
+/// In an audit by [`brisk`].
+const REPLIES: usize = REQUESTS - 8;
 
 /// An agent, a topic and a turn.
 type Question = (usize, String, usize);
@@ -33,8 +35,29 @@ fn cards(sandbox: &Sandbox) -> BTreeMap<String, String> {
         .collect()
 }
 
-fn undisturbed(sandbox: &Sandbox) -> BTreeMap<String, String> {
-    sandbox.batch(&Server::start(diligent), &JOBS).exits(0);
+/// Reads before it rates only C1 and C2, which shortens hundreds of audits by a third.
+fn brisk(request: &Received) -> Response {
+    match topic(request).as_str() {
+        "profile" | "C1" | "C2" | "second-pass" | "closing" => diligent(request),
+        _ => call("submit_rating", rating()),
+    }
+}
+
+/// Compiling the survey's signals would take half the time of these tests, which need no leads.
+fn copy_rubric_with_few_signals(sandbox: &Sandbox) {
+    let copy = Command::new("cp")
+        .arg("-R")
+        .arg(project_path("rubric"))
+        .arg(sandbox.path("rubric"))
+        .status();
+    assert!(copy.unwrap().success());
+    fs::remove_dir_all(sandbox.path("rubric/survey/signals")).unwrap();
+    let signal = "[shell]\ntitle = 'Runs a command'\nleads = { C4 = 10 }\nmatch = [{ calls = ['subprocess.run'] }]\n";
+    sandbox.write("rubric/survey/signals/shell.toml", signal);
+}
+
+fn undisturbed(sandbox: &Sandbox, flags: &[&str]) -> BTreeMap<String, String> {
+    sandbox.batch(&Server::start(brisk), flags).exits(0);
     let cards = cards(sandbox);
     fs::remove_dir_all(sandbox.path("out")).unwrap();
     cards
@@ -71,7 +94,8 @@ fn stored(sandbox: &Sandbox) -> Vec<Question> {
 fn survives_kills(agents: usize, kills: usize) {
     let sandbox = Sandbox::new();
     sandbox.agents(agents);
-    let expected = undisturbed(&sandbox);
+    copy_rubric_with_few_signals(&sandbox);
+    let expected = undisturbed(&sandbox, &FLAGS);
 
     let mut random = fastrand::Rng::with_seed(5);
     let mut known = HashSet::new();
@@ -85,12 +109,12 @@ fn survives_kills(agents: usize, kills: usize) {
                 0..3 => Response::error(429, "rate_limit_exceeded", "Slow down.")
                     .header("retry-after-ms", "5"),
                 3..6 => Response::error(500, "server_error", "Oops."),
-                6..9 => diligent(request).cut(),
-                _ => diligent(request),
+                6..9 => brisk(request).cut(),
+                _ => brisk(request),
             };
             response.after(Duration::from_millis(luck.u64(..20)))
         });
-        let mut command = sandbox.batch_command(&server, &JOBS);
+        let mut command = sandbox.batch_command(&server, &FLAGS);
         let mut questions = Vec::new();
         if round < kills {
             let mut child = command
@@ -99,7 +123,7 @@ fn survives_kills(agents: usize, kills: usize) {
                 .spawn()
                 .unwrap();
             // Counting requests spreads the kills over the whole batch on a machine of any speed.
-            let share = (agents * REQUESTS - known.len()) / (kills - round + 1);
+            let share = (agents * REPLIES - known.len()) / (kills - round + 1);
             let requests = if round % 5 == 1 {
                 0
             } else {
@@ -134,7 +158,7 @@ fn survives_kills(agents: usize, kills: usize) {
         );
         known = now;
     }
-    assert_eq!(stored(&sandbox).len(), agents * REQUESTS);
+    assert_eq!(stored(&sandbox).len(), agents * REPLIES);
     assert_eq!(expected.len(), 2 * agents);
     assert!(cards(&sandbox) == expected, "the cards differ");
 }
@@ -174,7 +198,7 @@ fn with_little_space(command: &Command, blocks: u32) -> Command {
 fn a_full_disk_is_named_and_damages_nothing() {
     let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
     sandbox.agents(4);
-    let expected = undisturbed(&sandbox);
+    let expected = undisturbed(&sandbox, &[]);
     let command = sandbox.batch_command(&server, &["--jobs", "1", "--concurrency", "1"]);
     // The first three stop it before it begins, and the others in the middle of an audit.
     for (blocks, exit) in [(0, 2), (1, 2), (16, 2), (90, 3), (120, 3)] {

@@ -5,6 +5,7 @@
 mod audit;
 mod batch;
 mod batch_crashes;
+mod batch_jobs;
 mod batch_limits;
 mod doctor;
 mod eval;
