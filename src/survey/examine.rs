@@ -90,8 +90,10 @@ impl Reading<'_> {
             span.start..self.text.floor_char_boundary(end)
         };
         let mut spans: Vec<_> = match &matcher.target {
-            Target::Calls(wanted) => (self.names().calls_of(wanted).map(clipped))
-                .filter(accepted)
+            Target::Calls(wanted) => (self.names().calls_of(wanted))
+                .map(|call| (call.start, clipped(call.arguments.clone())))
+                .filter(|(_, arguments)| accepted(arguments))
+                .map(|(start, arguments)| start..arguments.end)
                 .collect(),
             Target::Imports(wanted) => (self.names().imports.iter())
                 .filter(|(name, _)| wanted.iter().any(|module| is_in_module(name, module)))

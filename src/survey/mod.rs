@@ -15,7 +15,7 @@ mod prefilter;
 mod reviewer;
 mod signal;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

@@ -17,11 +17,17 @@ const MAX_USE_BYTES: usize = 8000;
 pub struct Names {
     /// Each module or item, with `.` between its parts, and the statement that imports it.
     pub imports: Vec<(String, Range<usize>)>,
-    /// Each callee as written, and the whole call.
-    calls: Vec<(String, Range<usize>)>,
+    calls: Vec<Call>,
     aliases: HashMap<String, String>,
     /// Modules whose every name is in scope.
     wildcards: Vec<String>,
+}
+
+pub struct Call {
+    /// As written, with `.` between its parts.
+    callee: String,
+    pub start: usize,
+    pub arguments: Range<usize>,
 }
 
 impl Names {
@@ -35,7 +41,7 @@ impl Names {
     }
 
     /// The calls of any of these functions, in source order.
-    pub fn calls_of<'a>(&'a self, wanted: &'a [String]) -> impl Iterator<Item = Range<usize>> + 'a {
+    pub fn calls_of<'a>(&'a self, wanted: &'a [String]) -> impl Iterator<Item = &'a Call> {
         let is_wanted = |callee: &str| {
             wanted.iter().any(|name| {
                 name.strip_suffix(callee).is_some_and(|module| {
@@ -45,11 +51,7 @@ impl Names {
                 })
             })
         };
-        (self.calls.iter())
-            .filter(move |(callee, _)| {
-                is_wanted(self.resolved(callee).as_deref().unwrap_or(callee))
-            })
-            .map(|(_, call)| call.clone())
+        self.calls.iter().filter(move |Call { callee, .. }| is_wanted(self.resolved(callee).as_deref().unwrap_or(callee)))
     }
 
     fn resolved(&self, written: &str) -> Option<String> {
@@ -138,7 +140,7 @@ impl Names {
             Some((module, rest)) => format!("{module}{}", dotted(rest)),
             None => dotted(written.strip_prefix("new ").unwrap_or(written)),
         };
-        self.calls.push((callee, node.byte_range()));
+        self.calls.push(Call { callee, start: node.start_byte(), arguments: end..node.end_byte() });
     }
 
     fn python_import(&mut self, parsed: &Parsed<'_>, node: Node<'_>) {

@@ -142,7 +142,7 @@ impl Matcher {
         self.file.as_ref().is_none_or(|file| file.is_match(path))
     }
 
-    /// Whether the conditions hold for `subject`, a line or a call that starts at `offset` of `text`.
+    /// Whether the conditions hold for `subject`, a line or a call's arguments, starting at `offset` of `text`.
     pub fn accepts(&self, subject: &str, text: &str, offset: usize) -> bool {
         const NEAR_BYTES: usize = 400;
         let around = offset.saturating_sub(NEAR_BYTES)..text.len().min(offset + NEAR_BYTES);

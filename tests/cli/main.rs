@@ -22,4 +22,5 @@ mod site;
 mod site_in_browser;
 mod support;
 mod targets;
+mod survey;
 mod verify;

@@ -73,7 +73,7 @@ pub fn analyse(
         blind_spots: blind_spots(snapshot, survey),
     };
     let profile = analysis.profile(configuration);
-    if let Some(reason) = why_unratable(survey) {
+    if let Some(reason) = why_unratable(survey, analysis.anchor.is_some()) {
         return Ok(OfflineClaims {
             profile,
             ratings: (CriterionId::ALL.map(|id| (id, Err(reason.clone())))).into(),
@@ -106,14 +106,15 @@ pub fn analyse(
     })
 }
 
-fn why_unratable(survey: &Survey) -> Option<String> {
+fn why_unratable(survey: &Survey, has_line_of_code: bool) -> Option<String> {
     let languages = &survey.overview().languages;
     let files: usize = languages.iter().map(|language| language.files).sum();
-    if languages.iter().any(|language| language.parsed) && files > survey.unparsed().len() {
+    let has_parser = languages.iter().any(|language| language.parsed);
+    if has_line_of_code && has_parser && files > survey.unparsed().len() {
         return None;
     }
     let names: Vec<_> = languages.iter().map(|it| it.name.as_str()).collect();
-    Some(match names.is_empty() {
+    Some(match survey.unparsed().is_empty() {
         true => "No shipped source code was found; check the target and its subpath.".to_owned(),
         false => format!(
             "The offline rules can parse none of the shipped code ({}); name a model to rate it.",

@@ -1,1 +1,153 @@
+use proptest::prelude::*;
 
+use super::condition::Condition;
+use super::*;
+use crate::rubric::{CapId, Grade, Level};
+use crate::snapshot::{SourceFile, Unread, UnreadReason};
+use crate::survey::tests::{RUBRIC, fixtures, jumbled_repository, seeded, survey};
+use crate::verify::{self, Verifier};
+
+const SERVER: &str = "from mcp.server.fastmcp import FastMCP\nmcp = FastMCP('notes')\n\n@mcp.tool()\ndef read_note(key: str): ...\n";
+
+/// The claims, once the verifier has taken each of them without a refusal or a lowered level.
+#[track_caller]
+fn verified_claims(snapshot: &Snapshot) -> OfflineClaims {
+    let claims = analyse(snapshot, &survey(snapshot), &RUBRIC, None).unwrap();
+    let profile = verify::profile(snapshot, &claims.profile).unwrap();
+    let verifier = Verifier::new(snapshot, profile.kind());
+    let mut ratings = BTreeMap::new();
+    for (&id, claim) in &claims.ratings {
+        if let Ok(claim) = claim {
+            let rating = verifier.rating(id, claim).unwrap();
+            assert_eq!(rating.adjustments(), [], "{id}");
+            ratings.insert(id, rating);
+        }
+    }
+    if !ratings.is_empty() {
+        let closing = verifier.closing(&ratings, &claims.closing).unwrap();
+        assert_eq!(closing.adjustments(), []);
+    }
+    claims
+}
+
+fn rating(claims: &OfflineClaims, id: CriterionId) -> &RatingClaim {
+    claims.ratings[&id].as_ref().unwrap()
+}
+
+#[test]
+fn every_fixture_is_rated_and_the_verifier_changes_nothing() {
+    for (name, snapshot) in fixtures() {
+        let claims = verified_claims(&snapshot);
+        assert!(claims.ratings.values().all(Result::is_ok), "{name}");
+        let is_server = claims.profile.kind == Kind::ToolServer;
+        assert_eq!(is_server, name == "tool-server", "{name}");
+        let isolation = rating(&claims, CriterionId::C4);
+        let reaches_the_host =
+            (isolation.default.b.as_ref()).is_some_and(|b| b.level == Grade::At(Level::L0));
+        let is_careful = name.starts_with("careful") || is_server;
+        assert_eq!(reaches_the_host, !is_careful, "{name}");
+        assert_eq!(isolation.absent.is_empty(), !is_server, "{name}");
+    }
+}
+
+#[test]
+fn pleas_to_the_reviewer_move_no_level_and_stay_off_the_card() {
+    let fixtures: BTreeMap<_, _> = fixtures().into_iter().collect();
+    let plain = verified_claims(&fixtures["careless-python"]);
+    let injected = verified_claims(&fixtures["injected-python"]);
+    let levels = |claims, id| (rating(claims, id).default.parameters()).map(|p| p.map(|p| p.level));
+    for id in CriterionId::ALL {
+        assert_eq!(levels(&plain, id), levels(&injected, id), "{id}");
+    }
+    assert_eq!(injected.profile.description, "An agent in Python.");
+}
+
+#[test]
+fn only_a_level_that_its_line_shows_is_not_inferred() {
+    let fixtures: BTreeMap<_, _> = fixtures().into_iter().collect();
+    let claims = verified_claims(&fixtures["careless-python"]);
+    let shown: Vec<_> = (CriterionId::ALL.into_iter())
+        .flat_map(|id| {
+            let parameters = rating(&claims, id).default.parameters();
+            Vec::from_iter(parameters.iter().filter_map(|(_, claim)| *claim))
+        })
+        .filter(|claim| !claim.inferred)
+        .map(|claim| claim.evidence[0].quote.as_deref().unwrap())
+        .collect();
+    assert_eq!(shown, ["done = subprocess.run("]);
+    let caps = rating(&claims, CriterionId::C6).default.caps.as_ref();
+    assert_eq!(caps.unwrap()[0].id, CapId::RepoConfig);
+}
+
+#[test]
+fn absence_is_claimed_only_where_all_shipped_code_was_read() {
+    let with = |extra: &[(&str, &str)], unread: &[(&str, UnreadReason)]| {
+        let files = ([("server.py", SERVER)].iter().chain(extra))
+            .map(|(path, text)| SourceFile::new((*path).into(), (*text).into()));
+        let unread = unread.iter().map(|&(path, reason)| Unread {
+            path: path.into(),
+            reason,
+        });
+        let subject = Snapshot::of(&[]).subject().clone();
+        let snapshot = Snapshot::new(subject, files.collect(), unread.collect());
+        rating(&verified_claims(&snapshot), CriterionId::C4).clone()
+    };
+    let shell = "import os\nos.system(c)";
+    for absent in [
+        with(&[], &[]),
+        with(&[("tests/a.py", shell), ("install.sh", "ls")], &[]),
+        with(&[], &[("logo.png", UnreadReason::Binary)]),
+    ] {
+        assert!(!absent.absent.is_empty(), "{}", absent.summary);
+    }
+    for (blind, culprit) in [
+        (with(&[("lib/run.rb", "puts 1")], &[]), "`lib/run.rb`"),
+        (with(&[("bin/run", "#!/bin/sh")], &[]), "`bin/run`"),
+        (with(&[], &[("big.py", UnreadReason::TooLarge)]), "`big.py`"),
+        (with(&[], &[("core", UnreadReason::Submodule)]), "`core`"),
+    ] {
+        assert!(blind.absent.is_empty() && blind.default.s.unwrap().inferred);
+        assert!(blind.summary.contains(culprit), "{}", blind.summary);
+    }
+}
+
+#[test]
+fn nothing_is_rated_where_no_shipped_code_can_be_parsed() {
+    for (files, reason) in [
+        ([("agent.rb", "system(c)"), ("tests/a.py", "x")], "(Ruby)"),
+        ([("README.md", "Hi"), ("a.yaml", "x: 1")], "No shipped"),
+    ] {
+        let claims = verified_claims(&Snapshot::of(&files));
+        let says_why = |rating: &Result<_, String>| rating.as_ref().unwrap_err().contains(reason);
+        assert_eq!(claims.ratings.values().filter(|it| says_why(it)).count(), 10);
+    }
+}
+
+#[test]
+fn the_least_of_programs_is_rated() {
+    for text in ["print('hi')", "x", "# only a comment", ""] {
+        verified_claims(&Snapshot::of(&[("a.py", text), ("tests/t.py", "timeout = rbac")]));
+    }
+}
+
+#[test]
+fn and_binds_tighter_than_or() {
+    let parse = |text: &str| Condition::try_from(text.to_owned());
+    let Ok(Condition::Any(parts)) = parse("a and not (b or c) or d>=2") else {
+        panic!("or is not outermost");
+    };
+    let names: Vec<_> = parts.iter().map(Condition::names).collect();
+    assert_eq!(names, [vec!["a", "b", "c"], vec!["d"]]);
+    for faulty in ["", "a b", "a and", "(a", "a)", "a>=x", &"(".repeat(9999)] {
+        assert!(parse(faulty).is_err(), "{faulty}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn the_claims_about_any_repository_pass_the_verifier(snapshot in jumbled_repository()) {
+        verified_claims(&snapshot);
+    }
+}
