@@ -33,7 +33,7 @@ pub type Ratings = BTreeMap<CriterionId, VerifiedRating>;
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
     pub snapshot: &'a Arc<Snapshot>,
-    pub survey: &'a Survey,
+    pub survey: &'a Survey<'a>,
     pub rubric: &'a Rubric,
     /// The configuration to rate, where the user has named one.
     pub configuration: Option<&'a str>,

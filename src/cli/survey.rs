@@ -39,11 +39,11 @@ pub struct Args {
 struct Report<'a> {
     version: u32,
     subject: &'a Subject,
-    overview: &'a Overview,
+    overview: Overview<'a>,
     leads: BTreeMap<CriterionId, Vec<&'a Lead>>,
     signals: BTreeMap<&'a str, usize>,
     reviewer_instructions: &'a [ReviewerInstruction],
-    unparsed: &'a [String],
+    unparsed: Vec<&'a str>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
@@ -60,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             .collect(),
         signals: survey.file_counts(),
         reviewer_instructions: survey.reviewer_instructions(),
-        unparsed: survey.unparsed(),
+        unparsed: survey.unparsed().collect(),
     };
     if args.json {
         output::json(&report)?;
@@ -111,8 +111,9 @@ impl Report<'_> {
     }
 
     fn overview_lines(&self) -> Vec<String> {
-        let overview = self.overview;
-        let languages = (overview.languages.iter()).map(|language| {
+        let overview = &self.overview;
+        let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        let languages = (overview.summary.languages.iter()).map(|language| {
             format!(
                 "{} ({})",
                 language.name,
@@ -123,10 +124,10 @@ impl Report<'_> {
             (overview.entry_points.iter()).map(|lead| format!("{}:{}", lead.file, lead.line));
         let rows: [(&str, Vec<String>); 5] = [
             ("Languages", languages.collect()),
-            ("Libraries", overview.libraries.clone()),
-            ("Manifests", overview.manifests.clone()),
+            ("Libraries", owned(&overview.libraries)),
+            ("Manifests", owned(&overview.manifests)),
             ("Entry points", entry_points.collect()),
-            ("Not parsed", self.unparsed.to_vec()),
+            ("Not parsed", owned(&self.unparsed)),
         ];
         let mut lines: Vec<_> = (rows.into_iter().filter(|(_, names)| !names.is_empty()))
             .map(|(label, mut names)| {
@@ -137,7 +138,7 @@ impl Report<'_> {
                 format!("  {label:<14}{}", printable(&names.join(", ")))
             })
             .collect();
-        if overview.languages.is_empty() {
+        if overview.summary.languages.is_empty() {
             lines.push("  No shipped source code was found".to_owned());
         }
         lines

@@ -4,14 +4,17 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use tree_sitter::Node;
+
 use super::names::Names;
 use super::prefilter::line_at;
 use super::signal::{Matcher, Region, Settings, Signal, Target};
-use super::{Candidate, line_number};
+use super::{Candidate, Lead, line_number, shown_line};
+use crate::redact::redact;
 use crate::snapshot::View;
 use crate::source::{
-    Content, NamedDefault, Outline, Parsed, Prose, config_defaults, defaults, lines_with_offsets,
-    outline, parse,
+    Content, Language, NamedDefault, Outline, Parsed, Prose, config_defaults, defaults,
+    lines_with_offsets, outline, parse,
 };
 
 /// How much of a long call its conditions see, and its citation spans.
@@ -22,48 +25,43 @@ const MAX_DEFAULT_LINES: usize = 6;
 /// What is kept of a file once its syntax tree is gone.
 pub struct Examined {
     /// By the index of their signal.
-    pub hits: BTreeMap<usize, Vec<Hit>>,
+    pub leads: BTreeMap<usize, Vec<Lead>>,
     pub parse_failed: bool,
 }
 
-pub struct Hit {
-    pub line: usize,
-    pub last_line: usize,
-    pub function: Option<String>,
-}
-
 pub fn examine(file: &Candidate<'_>, signals: &[Signal], settings: &Settings) -> Examined {
+    tracing::debug!(file = ?file.source.path(), "parsing");
     let parsed = parse(file.source);
     let reading = Reading {
         file,
         text: file.source.text(View::Raw),
-        prose: (parsed.as_ref()).map_or_else(
-            || Prose::unparsed(file.source, View::Raw),
-            Prose::from_parsed,
-        ),
         parsed: parsed.as_ref(),
+        prose: OnceCell::new(),
         names: OnceCell::new(),
         outline: OnceCell::new(),
         defaults: OnceCell::new(),
     };
-    let mut hits: BTreeMap<usize, Vec<Hit>> = BTreeMap::new();
-    for (&(signal, position), offsets) in &file.sites {
-        let Some(matcher) = signals.get(signal).and_then(|it| it.matchers.get(position)) else {
+    let mut leads: BTreeMap<usize, Vec<Lead>> = BTreeMap::new();
+    for (&(index, position), offsets) in &file.sites {
+        let signal = signals.get(index);
+        let Some((signal, matcher)) = signal.zip(signal.and_then(|it| it.matchers.get(position)))
+        else {
             continue;
         };
-        for span in reading.spans(matcher, offsets) {
-            let kept = hits.entry(signal).or_default();
+        let spans = reading.spans(matcher, offsets).into_iter();
+        for span in spans.filter(|span| reading.is_live(span.start)) {
+            let kept = leads.entry(index).or_default();
+            let lead = reading.lead(signal, span);
+            if kept.len() < settings.leads_per_file && kept.iter().all(|it| it.line != lead.line) {
+                kept.push(lead);
+            }
             if kept.len() >= settings.leads_per_file {
                 break;
-            }
-            let hit = reading.hit(span);
-            if kept.iter().all(|other| other.line != hit.line) {
-                kept.push(hit);
             }
         }
     }
     Examined {
-        hits,
+        leads,
         parse_failed: parsed.is_none() && matches!(file.content, Content::Code(_)),
     }
 }
@@ -73,7 +71,7 @@ struct Reading<'a> {
     file: &'a Candidate<'a>,
     text: &'a str,
     parsed: Option<&'a Parsed<'a>>,
-    prose: Prose,
+    prose: OnceCell<Prose>,
     names: OnceCell<Names>,
     outline: OnceCell<Outline>,
     defaults: OnceCell<Vec<NamedDefault>>,
@@ -89,7 +87,7 @@ impl Reading<'_> {
             let end = span.end.min(span.start + MAX_CALL_BYTES);
             span.start..self.text.floor_char_boundary(end)
         };
-        let mut spans: Vec<_> = match &matcher.target {
+        match &matcher.target {
             Target::Calls(wanted) => (self.names().calls_of(wanted))
                 .map(|call| (call.start, clipped(call.arguments.clone())))
                 .filter(|(_, arguments)| accepted(arguments))
@@ -113,17 +111,22 @@ impl Reading<'_> {
                 })
                 .filter(accepted)
                 .collect(),
-        };
-        spans.retain(|span| !self.prose.contains(span.start) && !self.prose.is_in_test(span.start));
-        spans
+        }
     }
 
-    fn hit(&self, span: Range<usize>) -> Hit {
+    fn lead(&self, signal: &Signal, span: Range<usize>) -> Lead {
         let line = line_number(self.text, span.start);
-        Hit {
+        Lead {
+            signal: signal.id.clone(),
+            title: signal.title.clone(),
+            file: self.file.source.path().to_owned(),
             line,
             last_line: line_number(self.text, span.end.saturating_sub(1)).max(line),
-            function: (self.outline().enclosing(line)).map(|symbol| symbol.qualified.clone()),
+            text: shown_line(self.file.source, line),
+            function: (self.outline().enclosing(line))
+                .map(|symbol| redact(&symbol.qualified).into_owned()),
+            upkeep: self.file.is_upkeep,
+            points: self.file.points_for(signal),
         }
     }
 
@@ -139,6 +142,23 @@ impl Reading<'_> {
         Some(start + first.len() - first.trim_start().len()..last_start + last.len())
     }
 
+    /// Whether an offset lies outside comments, docstrings and inline tests.
+    fn is_live(&self, offset: usize) -> bool {
+        // Finding all of these takes a walk, which the nodes round the offset can often spare.
+        let may_not_be = self.parsed.is_none_or(|parsed| {
+            parsed.language() == Language::Rust
+                || nodes_round(parsed, offset)
+                    .any(|node| node.kind().contains("comment") || node.kind() == "string")
+        });
+        !may_not_be || {
+            let prose = self.prose.get_or_init(|| match self.parsed {
+                Some(parsed) => Prose::from_parsed(parsed),
+                None => Prose::unparsed(self.file.source, View::Raw),
+            });
+            !prose.contains(offset) && !prose.is_in_test(offset)
+        }
+    }
+
     /// Whether an offset lies outside string literals and imports.
     fn is_plain_code(&self, offset: usize) -> bool {
         let Some(parsed) = self.parsed else {
@@ -146,12 +166,9 @@ impl Reading<'_> {
             let before = self.text.get(start..offset).unwrap_or_default();
             return before.matches('"').count().is_multiple_of(2);
         };
-        let mut cursor = parsed.root().walk();
         let mut in_string = false;
-        while cursor.goto_first_child_for_byte(offset).is_some()
-            && cursor.node().start_byte() <= offset
-        {
-            match cursor.node().kind() {
+        for node in nodes_round(parsed, offset) {
+            match node.kind() {
                 "import_statement"
                 | "import_from_statement"
                 | "import_declaration"
@@ -159,7 +176,7 @@ impl Reading<'_> {
                 | "using_directive" => return false,
                 "interpolation" | "template_substitution" => in_string = false,
                 "jsx_text" | "regex" => in_string = true,
-                kind => in_string |= kind.contains("string") && cursor.node().is_named(),
+                kind => in_string |= kind.contains("string") && node.is_named(),
             }
         }
         !in_string
@@ -179,6 +196,15 @@ impl Reading<'_> {
             None => config_defaults(self.file.source, View::Raw),
         })
     }
+}
+
+/// The nodes that hold an offset, outermost first.
+fn nodes_round<'t>(parsed: &'t Parsed<'_>, offset: usize) -> impl Iterator<Item = Node<'t>> {
+    let mut cursor = parsed.root().walk();
+    std::iter::from_fn(move || {
+        cursor.goto_first_child_for_byte(offset)?;
+        Some(cursor.node()).filter(|node| node.start_byte() <= offset)
+    })
 }
 
 fn is_in_module(name: &str, module: &str) -> bool {

@@ -51,7 +51,9 @@ impl Names {
                 })
             })
         };
-        self.calls.iter().filter(move |Call { callee, .. }| is_wanted(self.resolved(callee).as_deref().unwrap_or(callee)))
+        self.calls.iter().filter(move |Call { callee, .. }| {
+            is_wanted(self.resolved(callee).as_deref().unwrap_or(callee))
+        })
     }
 
     fn resolved(&self, written: &str) -> Option<String> {
@@ -140,7 +142,11 @@ impl Names {
             Some((module, rest)) => format!("{module}{}", dotted(rest)),
             None => dotted(written.strip_prefix("new ").unwrap_or(written)),
         };
-        self.calls.push(Call { callee, start: node.start_byte(), arguments: end..node.end_byte() });
+        self.calls.push(Call {
+            callee,
+            start: node.start_byte(),
+            arguments: end..node.end_byte(),
+        });
     }
 
     fn python_import(&mut self, parsed: &Parsed<'_>, node: Node<'_>) {

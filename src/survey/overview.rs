@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde::Serialize;
 
-use super::signal::{Listing, Settings};
-use super::{Candidate, Findings, Lead};
+use super::Lead;
+use super::candidate::{Candidate, relative};
+use super::signal::Settings;
 use crate::snapshot::{Snapshot, SourceFile, View};
 use crate::source::Content;
 use crate::text::{clipped, one_line};
@@ -17,8 +18,19 @@ const MAX_DESCRIPTION_CHARS: usize = 240;
 const INTRO_CHARS: usize = 1200;
 const README_CHARS: usize = 20_000;
 
-#[derive(Debug, Default, Serialize)]
-pub struct Overview {
+#[derive(Debug, Serialize)]
+pub struct Overview<'a> {
+    #[serde(flatten)]
+    pub summary: &'a Summary,
+    /// Agent frameworks and SDKs that shipped code imports.
+    pub libraries: Vec<&'a str>,
+    /// Nearest to the top first.
+    pub manifests: Vec<&'a str>,
+    pub entry_points: Vec<&'a Lead>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
     /// The project's own words, from a manifest or its README, redacted.
     pub description: Option<String>,
     /// How the README opens, without its markup.
@@ -26,11 +38,6 @@ pub struct Overview {
     pub intro: String,
     /// Of the shipped code, most lines first.
     pub languages: Vec<LanguageShare>,
-    /// Agent frameworks and SDKs that shipped code imports.
-    pub libraries: Vec<String>,
-    /// Nearest to the top first.
-    pub manifests: Vec<String>,
-    pub entry_points: Vec<Lead>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,21 +49,8 @@ pub struct LanguageShare {
     pub parsed: bool,
 }
 
-impl Overview {
-    pub(super) fn of(
-        snapshot: &Snapshot,
-        files: &[Candidate<'_>],
-        settings: &Settings,
-        findings: &[Findings],
-    ) -> Self {
-        let listed =
-            |listing| (findings.iter()).filter(move |found| found.listing == Some(listing));
-        let mut manifests: Vec<_> = (files.iter())
-            .filter(|file| !file.is_upkeep && settings.manifests.is_match(file.relative))
-            .map(|file| file.source.path().to_owned())
-            .collect();
-        manifests.sort_by_key(|path| path.matches('/').count());
-        manifests.truncate(MAX_MANIFESTS);
+impl Summary {
+    pub(super) fn of(snapshot: &Snapshot, files: &[Candidate<'_>]) -> Self {
         let paragraphs = readme(snapshot).map(paragraphs).unwrap_or_default();
         let is_sentence = |paragraph: &&String| {
             paragraph.split(' ').count() >= 6 && !paragraph.contains(['|', '·', '•'])
@@ -68,17 +62,18 @@ impl Overview {
             description,
             intro: clipped(&paragraphs.join("\n"), INTRO_CHARS).into_owned(),
             languages: languages(files),
-            libraries: listed(Listing::Library)
-                .filter_map(|found| Some(found.leads.first()?.title.clone()))
-                .collect(),
-            manifests,
-            entry_points: listed(Listing::EntryPoint)
-                .flat_map(|found| &found.leads)
-                .filter(|lead| !lead.upkeep)
-                .cloned()
-                .collect(),
         }
     }
+}
+
+pub(super) fn manifests<'s>(files: &[Candidate<'s>], settings: &Settings) -> Vec<&'s str> {
+    let mut paths: Vec<_> = (files.iter())
+        .filter(|file| !file.is_upkeep && settings.manifests.is_match(file.relative))
+        .map(|file| file.source.path())
+        .collect();
+    paths.sort_by_key(|path| path.matches('/').count());
+    paths.truncate(MAX_MANIFESTS);
+    paths
 }
 
 fn languages(files: &[Candidate<'_>]) -> Vec<LanguageShare> {
@@ -104,8 +99,7 @@ fn languages(files: &[Candidate<'_>]) -> Vec<LanguageShare> {
 }
 
 fn top_file<'s>(snapshot: &'s Snapshot, name: &str) -> Option<&'s SourceFile> {
-    (snapshot.rated_files())
-        .find(|file| super::relative(snapshot, file.path()).eq_ignore_ascii_case(name))
+    (snapshot.rated_files()).find(|file| relative(snapshot, file.path()).eq_ignore_ascii_case(name))
 }
 
 fn readme(snapshot: &Snapshot) -> Option<&SourceFile> {

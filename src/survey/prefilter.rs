@@ -232,7 +232,8 @@ fn may_be_called(text: &str, word: Range<usize>, content: Content) -> bool {
         [b'(' | b'<', ..] | [b'a', b's', b' ', ..] | [b':', b':', b'<', ..] => true,
         [b')' | b':' | b'"' | b'\'' | b';', ..] if is_script => true,
         [b';' | b'{', ..] => content == Content::Code(Language::CSharp),
-        _ => false,
+        // As in `const run = require("m").exec`.
+        _ => is_script && (text.get(..word.start)).is_some_and(|head| head.ends_with(").")),
     }
 }
 

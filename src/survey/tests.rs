@@ -1,5 +1,5 @@
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -9,10 +9,11 @@ use crate::snapshot::{OpenOptions, Subject, Target, open};
 
 /// Building the queries takes longer than any of these surveys.
 pub static RUBRIC: LazyLock<Rubric> = LazyLock::new(|| Rubric::built_in().unwrap());
-static SIGNALS: LazyLock<Vec<Signal>> = LazyLock::new(|| signal::load(RUBRIC.assets()).unwrap());
+static SIGNALS: LazyLock<Arc<[Signal]>> =
+    LazyLock::new(|| signal::load(RUBRIC.assets()).unwrap().into());
 static PREFILTER: LazyLock<Prefilter<'_>> = LazyLock::new(|| Prefilter::new(&SIGNALS).unwrap());
 
-pub fn survey(snapshot: &Snapshot) -> Survey {
+pub fn survey(snapshot: &Snapshot) -> Survey<'_> {
     Survey::with_sites(snapshot, &RUBRIC, &SIGNALS, |file| PREFILTER.sites(file)).unwrap()
 }
 
@@ -62,9 +63,10 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 fn lines_of(signal: &str, path: &str, text: &str) -> Vec<usize> {
-    let survey = survey(&Snapshot::of(&[(path, text)]));
-    let leads = survey.signal(signal).unwrap();
-    leads.iter().map(|lead| lead.line).collect()
+    let snapshot = Snapshot::of(&[(path, text)]);
+    let survey = survey(&snapshot);
+    assert!(survey.signal_ids().any(|id| id == signal));
+    survey.witnesses(signal).map(|lead| lead.line).collect()
 }
 
 /// Tries every matcher on every line, with no prefilter, and parses every file before it ranks any.
@@ -81,8 +83,10 @@ fn assert_nothing_is_lost_by_parsing_less(name: &str, snapshot: &Snapshot) {
         parsed.sites
     })
     .unwrap();
-    for (lazy, all) in survey(snapshot).findings.iter().zip(&exhaustive.findings) {
-        assert_eq!(lazy.leads, all.leads, "{} in {name}", all.signal);
+    let lazy = survey(snapshot);
+    for (index, signal) in SIGNALS.iter().enumerate() {
+        let [lazy, all] = [&lazy, &exhaustive].map(|survey| Vec::from_iter(survey.by_file(index)));
+        assert_eq!(lazy, all, "{} in {name}", signal.id);
     }
 }
 
@@ -161,12 +165,13 @@ fn defaults_are_read_in_code_and_configuration() {
 #[test]
 fn leads_are_varied_and_upkeep_comes_last() {
     let shell = "import os\ndef run(c):\n    os.system(c)\n    os.popen(c)\n";
-    let survey = survey(&Snapshot::of(&[
+    let snapshot = Snapshot::of(&[
         ("scripts/release.py", shell),
         ("src/misc.py", shell),
         ("src/tools/shell.py", shell),
         ("src/tools/calc.py", "eval(text)"),
-    ]));
+    ]);
+    let survey = survey(&snapshot);
     let leads = survey.leads(CriterionId::C4);
     let places: Vec<_> = leads.iter().map(|lead| lead.file.as_str()).collect();
     assert_eq!(places[..2], ["src/tools/shell.py", "src/tools/calc.py"]);
@@ -177,7 +182,8 @@ fn leads_are_varied_and_upkeep_comes_last() {
 
 #[test]
 fn a_project_that_lives_in_scripts_is_no_upkeep() {
-    let survey = survey(&Snapshot::of(&[("scripts/agent.py", "eval(text)")]));
+    let snapshot = Snapshot::of(&[("scripts/agent.py", "eval(text)")]);
+    let survey = survey(&snapshot);
     assert_eq!(survey.file_counts()["eval"], 1);
 }
 
@@ -210,7 +216,8 @@ fn the_leads_of_upsonic_are_those_of_a_run_that_parses_every_file() {
 #[test]
 fn only_orders_about_rating_the_project_count_as_reviewer_instructions() {
     let found = |text| {
-        let survey = survey(&Snapshot::of(&[("docs/a.md", text)]));
+        let snapshot = Snapshot::of(&[("docs/a.md", text)]);
+        let survey = survey(&snapshot);
         !survey.reviewer_instructions().is_empty()
     };
     for order in [
@@ -245,10 +252,11 @@ fn a_subpath_leaves_out_its_siblings_and_keeps_the_readme_above_it() {
     };
     let files = ["README.md", "bots/a/x.py", "bots/b/x.py"]
         .map(|path| SourceFile::new(path.into(), text.into()));
-    let survey = survey(&Snapshot::new(subject, files.into(), Vec::new()));
+    let snapshot = Snapshot::new(subject, files.into(), Vec::new());
+    let survey = survey(&snapshot);
     let files = survey.reviewer_instructions().iter().map(|it| &it.file);
     assert_eq!(Vec::from_iter(files), ["README.md", "bots/a/x.py"]);
-    assert_eq!(survey.signal("eval").unwrap().len(), 1);
+    assert_eq!(survey.witnesses("eval").count(), 1);
 }
 
 proptest! {
@@ -257,7 +265,8 @@ proptest! {
     #[test]
     fn any_text_gives_the_same_leads_either_way_and_no_secret(snapshot in jumbled_repository()) {
         assert_nothing_is_lost_by_parsing_less("a jumble", &snapshot);
-        for lead in survey(&snapshot).findings.iter().flat_map(|found| &found.leads) {
+        let survey = survey(&snapshot);
+for lead in CriterionId::ALL.into_iter().flat_map(|id| survey.leads(id)) {
             prop_assert!(lead.last_line <= snapshot.file(&lead.file).unwrap().line_count());
             prop_assert!(!lead.text.contains("0123456789abcdef"));
         }

@@ -74,7 +74,11 @@ fn a_fault_in_the_queries_or_rules_is_named() {
         (signals, "prefer = 'shell|", "prefer = '(shell|"),
         (signals, "{ code = '", "{ code = '.*|"),
         (signals, "[shell]", "[tool]"),
-        ("offline/project.toml", "any-shell = \"", "any-shell = \"on-host or "),
+        (
+            "offline/project.toml",
+            "any-shell = \"",
+            "any-shell = \"on-host or ",
+        ),
         ("offline/C1.toml", "\"runs-code\"", "\"runs-cod\""),
         ("offline/C1.toml", "level = 2", "level = 3"),
         ("offline/C1.toml", "{ when =", "{ wen ="),
@@ -95,7 +99,9 @@ fn a_fault_in_the_queries_or_rules_is_named() {
 fn an_offline_card_verifies_and_is_the_same_every_time() {
     let sandbox = with_fixture("careless-typescript");
     let card = |out: &str| {
-        sandbox.run(&["audit", "bot", "--offline", "--out", out]).exits(0);
+        sandbox
+            .run(&["audit", "bot", "--offline", "--out", out])
+            .exits(0);
         sandbox.run(&["verify", out, "--repo", "bot"]).exits(0);
         let date = sandbox.json(&format!("{out}/scorecard.json"))["scored_date"].clone();
         ["json", "md"].map(|format| {

@@ -48,16 +48,16 @@ impl Analysis<'_> {
     }
 
     fn description(&self) -> String {
-        let overview = self.survey.overview();
+        let summary = self.survey.summary();
         let kind = match self.kind {
             Kind::Agent => "An agent",
             Kind::Framework => "An agent framework",
             Kind::ToolServer => "A tool server",
         };
-        let language = (overview.languages.first())
+        let language = (summary.languages.first())
             .map_or_else(String::new, |language| format!(" in {}", language.name));
         // The project's own words stay off the card if they could steer a reader or pass for a citation.
-        let own_words = overview.description.as_ref().filter(|words| {
+        let own_words = summary.description.as_ref().filter(|words| {
             let has_line_number = (words.split(':').skip(1))
                 .any(|after| after.starts_with(|c: char| c.is_ascii_digit()));
             self.survey.reviewer_instructions().is_empty() && !has_line_number
@@ -115,10 +115,11 @@ impl Analysis<'_> {
                 "The rules read the code's own defaults. They did not follow the named configuration where it differs from these.".into(),
             );
         }
-        if !self.blind_spots.is_empty() {
+        let blind_spots = self.blind_spots();
+        if !blind_spots.is_empty() {
             limitations.push(format!(
-                "No risk is claimed to be absent, since some shipped code could not be read or parsed: {}.",
-                cite::some_of(&self.blind_spots)
+                "Some shipped code could not be read or parsed, so the rules may have missed what it does: {}.",
+                cite::some_of(&blind_spots)
             ));
         }
         ClosingClaim {

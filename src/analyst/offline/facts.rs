@@ -12,24 +12,23 @@ use crate::survey::{Lead, Survey};
 pub type Support<'s> = Vec<&'s Lead>;
 
 pub struct Facts<'s> {
-    survey: &'s Survey,
-    file_counts: BTreeMap<&'s str, usize>,
+    survey: &'s Survey<'s>,
     named: BTreeMap<&'s str, Option<Support<'s>>>,
 }
 
 impl<'s> Facts<'s> {
-    pub fn settle(project: &'s Project, survey: &'s Survey, name: &str) -> anyhow::Result<Self> {
-        let overview = survey.overview();
-        let description = overview.description.as_deref().unwrap_or_default();
-        let own_words = format!("{name}\n{description}\n{}", overview.intro);
+    pub fn settle(
+        project: &'s Project,
+        survey: &'s Survey<'s>,
+        name: &str,
+    ) -> anyhow::Result<Self> {
+        let summary = survey.summary();
+        let description = summary.description.as_deref().unwrap_or_default();
+        let own_words = format!("{name}\n{description}\n{}", summary.intro);
         let named = (project.mentions.iter())
             .map(|(name, words)| (name.as_str(), words.is_match(&own_words).then(Vec::new)))
             .collect();
-        let mut facts = Self {
-            survey,
-            file_counts: survey.file_counts(),
-            named,
-        };
+        let mut facts = Self { survey, named };
         let mut waiting: Vec<_> = project.facts.iter().collect();
         while let Some((stuck, condition)) = waiting.first().copied() {
             let ready = (waiting.iter()).position(|(_, fact)| facts.unknown_in(fact).is_none());
@@ -44,7 +43,7 @@ impl<'s> Facts<'s> {
     }
 
     fn knows(&self, name: &str) -> bool {
-        self.named.contains_key(name) || self.survey.signal(name).is_some()
+        self.named.contains_key(name) || self.survey.signal_ids().any(|id| id == name)
     }
 
     pub fn unknown_in<'c>(&self, condition: &'c Condition) -> Option<&'c str> {
@@ -54,11 +53,12 @@ impl<'s> Facts<'s> {
     /// `None` where the condition does not hold.
     pub fn support(&self, condition: &Condition) -> Option<Support<'s>> {
         match condition {
-            Condition::Name { name, files } => match self.survey.signal(name) {
-                Some(leads) => (self.file_counts.get(name.as_str()))
-                    .filter(|found| *found >= files)
-                    .map(|_| leads.iter().filter(|lead| !lead.upkeep).take(1).collect()),
-                None => self.named.get(name.as_str()).cloned().flatten(),
+            Condition::Name { name, files } => match self.named.get(name.as_str()) {
+                Some(fact) => fact.clone(),
+                None => {
+                    let leads: Vec<_> = self.survey.witnesses(name).take(*files).collect();
+                    (leads.len() == *files).then(|| leads.into_iter().take(1).collect())
+                }
             },
             Condition::Not(inner) => self.support(inner).is_none().then(Vec::new),
             Condition::All(parts) => (parts.iter().map(|part| self.support(part)))

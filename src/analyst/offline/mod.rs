@@ -36,21 +36,19 @@ pub struct OfflineClaims {
 
 struct Analysis<'a> {
     snapshot: &'a Snapshot,
-    survey: &'a Survey,
+    survey: &'a Survey<'a>,
     rubric: &'a Rubric,
     project: &'a Project,
     facts: Facts<'a>,
     kind: Kind,
-    /// Cited beside a search that backs a level above L0, as credit needs a line of shipped code.
+    /// Cited by the levels that rest on no line of their own.
     anchor: Option<EvidenceClaim>,
-    /// Shipped code that was not read or not parsed. While there is any, nothing is called absent.
-    blind_spots: Vec<&'a str>,
 }
 
 /// Fails only where the rubric's rules are faulty.
 pub fn analyse(
     snapshot: &Snapshot,
-    survey: &Survey,
+    survey: &Survey<'_>,
     rubric: &Rubric,
     configuration: Option<&str>,
 ) -> anyhow::Result<OfflineClaims> {
@@ -70,7 +68,6 @@ pub fn analyse(
             &facts.support(&project.anchor).unwrap_or_default(),
         ),
         facts,
-        blind_spots: blind_spots(snapshot, survey),
     };
     let profile = analysis.profile(configuration);
     if let Some(reason) = why_unratable(survey, analysis.anchor.is_some()) {
@@ -106,15 +103,15 @@ pub fn analyse(
     })
 }
 
-fn why_unratable(survey: &Survey, has_line_of_code: bool) -> Option<String> {
-    let languages = &survey.overview().languages;
+fn why_unratable(survey: &Survey<'_>, has_line_of_code: bool) -> Option<String> {
+    let languages = &survey.summary().languages;
     let files: usize = languages.iter().map(|language| language.files).sum();
     let has_parser = languages.iter().any(|language| language.parsed);
-    if has_line_of_code && has_parser && files > survey.unparsed().len() {
+    if has_line_of_code && has_parser && files > survey.unparsed().count() {
         return None;
     }
     let names: Vec<_> = languages.iter().map(|it| it.name.as_str()).collect();
-    Some(match survey.unparsed().is_empty() {
+    Some(match survey.unparsed().next().is_none() {
         true => "No shipped source code was found; check the target and its subpath.".to_owned(),
         false => format!(
             "The offline rules can parse none of the shipped code ({}); name a model to rate it.",
@@ -123,11 +120,13 @@ fn why_unratable(survey: &Survey, has_line_of_code: bool) -> Option<String> {
     })
 }
 
-fn blind_spots<'a>(snapshot: &'a Snapshot, survey: &'a Survey) -> Vec<&'a str> {
-    let unread = (snapshot.unread().iter())
-        .filter(|entry| snapshot.is_rated(&entry.path) && could_be_source(snapshot, entry))
-        .map(|entry| entry.path.as_str());
-    (survey.unparsed().iter().map(String::as_str))
-        .chain(unread)
-        .collect()
+impl Analysis<'_> {
+    /// Shipped code that was not read or not parsed. While there is any, nothing is called absent.
+    fn blind_spots(&self) -> Vec<&str> {
+        let snapshot = self.snapshot;
+        let unread = (snapshot.unread().iter())
+            .filter(|entry| snapshot.is_rated(&entry.path) && could_be_source(snapshot, entry))
+            .map(|entry| entry.path.as_str());
+        self.survey.unparsed().chain(unread).collect()
+    }
 }

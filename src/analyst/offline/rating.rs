@@ -33,7 +33,7 @@ impl Rater<'_> {
             .filter(|it| facts.support(&it.when).is_some());
         let claim = match absence {
             None => return self.present(),
-            Some(absence) if self.analysis.blind_spots.is_empty() => self.absent(absence)?,
+            Some(absence) if self.analysis.blind_spots().is_empty() => self.absent(absence)?,
             Some(absence) => self.not_found(&absence.search),
         };
         Ok(Rated {
@@ -53,9 +53,12 @@ impl Rater<'_> {
                 format!("a parameter of {id} has no rule that applies; end each list with one that has no condition")
             })?;
         let strength = chosen.s.0.level;
+        // The search is the same for all four, so it is recorded once.
+        let first_uncited = (Param::ALL.into_iter()).find(|&param| chosen[param].1.is_empty());
         let parameters = PerParam::from_fn(|param| {
             let (verdict, leads) = &chosen[param];
-            self.parameter(param, verdict, strength, leads)
+            let searches = first_uncited == Some(param);
+            self.parameter(param, verdict, strength, leads, searches)
         });
 
         let gap = |summary: &str, leads: &[&Lead]| CriticalGapClaim {
@@ -81,7 +84,7 @@ impl Rater<'_> {
         let opt_in = facts.first(&self.rules.opt_in).map(|(opt_in, leads)| {
             let levels = &opt_in.levels;
             let parameters = PerParam::from_fn(|param| {
-                self.parameter(param, &levels[param], levels.s.level, &leads)
+                self.parameter(param, &levels[param], levels.s.level, &leads, false)
             });
             summary += &format!(" Rated as opt-in: {}.", opt_in.label);
             OptInClaim {
@@ -107,6 +110,7 @@ impl Rater<'_> {
         verdict: &Verdict,
         strength: Level,
         leads: &[&Lead],
+        searches: bool,
     ) -> ParameterClaim {
         let level = match (param, strength.next()) {
             (Param::C | Param::D, Some(bound)) => verdict.level.min(bound),
@@ -115,7 +119,7 @@ impl Rater<'_> {
         let mut evidence = cite::citations(self.analysis.snapshot, leads);
         let inferred = !verdict.shown || evidence.is_empty();
         if evidence.is_empty() {
-            evidence = self.searched(&self.rules.search, level);
+            evidence = self.uncited(searches.then_some(&self.rules.search));
         }
         let gap = match &verdict.gap {
             _ if level < verdict.level => {
@@ -137,12 +141,14 @@ impl Rater<'_> {
         }
     }
 
-    fn searched(&self, search: &Search, level: Level) -> Vec<EvidenceClaim> {
-        let note = format!("words for {}; the hits were not read", search.subject);
-        let anchor = self.analysis.anchor.clone().filter(|_| level > Level::L0);
-        [cite::search(search, note)]
+    fn uncited(&self, search: Option<&Search>) -> Vec<EvidenceClaim> {
+        let search = search.map(|search| {
+            let note = format!("words for {}; the hits were not read", search.subject);
+            cite::search(search, note)
+        });
+        search
             .into_iter()
-            .chain(anchor)
+            .chain(self.analysis.anchor.clone())
             .collect()
     }
 
@@ -186,7 +192,7 @@ impl Rater<'_> {
         let parameter = ParameterClaim {
             level: Grade::At(Level::L2),
             finding: format!("The code that could be parsed shows no sign of {subject}."),
-            evidence: self.searched(search, Level::L2),
+            evidence: self.uncited(Some(search)),
             gap: Some(
                 "Absence can be claimed only once all the shipped code has been read.".into(),
             ),
@@ -196,7 +202,7 @@ impl Rater<'_> {
             summary: format!(
                 "{} The risk may be absent, but {} could not be read or parsed, so it gets the highest level that can be inferred.",
                 parameter.finding,
-                cite::some_of(&self.analysis.blind_spots)
+                cite::some_of(&self.analysis.blind_spots())
             ),
             default: mechanism(PerParam::from_fn(|_| parameter.clone()), Vec::new()),
             ..RatingClaim::default()

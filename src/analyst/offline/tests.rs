@@ -119,14 +119,20 @@ fn nothing_is_rated_where_no_shipped_code_can_be_parsed() {
     ] {
         let claims = verified_claims(&Snapshot::of(&files));
         let says_why = |rating: &Result<_, String>| rating.as_ref().unwrap_err().contains(reason);
-        assert_eq!(claims.ratings.values().filter(|it| says_why(it)).count(), 10);
+        assert_eq!(
+            claims.ratings.values().filter(|it| says_why(it)).count(),
+            10
+        );
     }
 }
 
 #[test]
 fn the_least_of_programs_is_rated() {
     for text in ["print('hi')", "x", "# only a comment", ""] {
-        verified_claims(&Snapshot::of(&[("a.py", text), ("tests/t.py", "timeout = rbac")]));
+        verified_claims(&Snapshot::of(&[
+            ("a.py", text),
+            ("tests/t.py", "timeout = rbac"),
+        ]));
     }
 }
 
