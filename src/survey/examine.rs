@@ -30,7 +30,6 @@ pub struct Examined {
 }
 
 pub fn examine(file: &Candidate<'_>, signals: &[Signal], settings: &Settings) -> Examined {
-    tracing::debug!(file = ?file.source.path(), "parsing");
     let parsed = parse(file.source);
     let reading = Reading {
         file,

@@ -180,8 +180,12 @@ impl<'s> Survey<'s> {
             (Reverse(points), file.relative.matches('/').count())
         });
         (ranked.into_iter())
-            .map(|file| {
-                (file.examined).get_or_init(|| examine(file, &self.signals, &self.settings))
+            .map(move |file| {
+                file.examined.get_or_init(|| {
+                    let signal = self.signals.get(index).map(|signal| &signal.id);
+                    tracing::debug!(file = file.source.path(), signal, "parsing");
+                    examine(file, &self.signals, &self.settings)
+                })
             })
             .filter_map(move |examined| examined.leads.get(&index).map(Vec::as_slice))
             .take(self.settings.files_per_signal)

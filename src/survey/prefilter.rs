@@ -9,8 +9,8 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::anyhow;
 
-use super::Candidate;
 use super::signal::{Matcher, Region, Signal, Target};
+use super::{Candidate, Pattern};
 use crate::snapshot::View;
 use crate::source::{Content, Language};
 
@@ -86,9 +86,10 @@ impl<'s> Prefilter<'s> {
                     _ if sites.contains_key(&id) => continue,
                     Target::Calls(_) => may_be_called(text, found.range(), file.content),
                     Target::Imports(_) => may_be_imported(text, found.start()),
-                    Target::Default { value, .. } => {
+                    Target::Default { name, value } => {
                         let after = found.end()..text.len().min(found.end() + VALUE_BYTES);
-                        value.is_match(text.as_bytes().get(after).unwrap_or_default())
+                        (file.content == Content::Config || may_be_named(text, found.range(), name))
+                            && value.is_match(text.as_bytes().get(after).unwrap_or_default())
                     }
                 };
                 let mut is_there =
@@ -235,6 +236,20 @@ fn may_be_called(text: &str, word: Range<usize>, content: Content) -> bool {
         // As in `const run = require("m").exec`.
         _ => is_script && (text.get(..word.start)).is_some_and(|head| head.ends_with(").")),
     }
+}
+
+/// Whether the identifier round some letters, or the dotted key round it, is such a name.
+fn may_be_named(text: &str, letters: Range<usize>, name: &Pattern) -> bool {
+    const MAX_NAME_BYTES: usize = 100;
+    let bytes = text.as_bytes();
+    ["_-", "_-."].iter().any(|marks| {
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || marks.as_bytes().contains(byte);
+        let before = bytes.iter().take(letters.start).rev().take(MAX_NAME_BYTES);
+        let after = bytes.iter().skip(letters.end).take(MAX_NAME_BYTES);
+        let start = letters.start - before.take_while(is_part).count();
+        let end = letters.end + after.take_while(is_part).count();
+        name.is_match(bytes.get(start..end).unwrap_or_default())
+    })
 }
 
 fn may_be_imported(text: &str, offset: usize) -> bool {

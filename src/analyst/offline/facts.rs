@@ -1,5 +1,6 @@
 //! What holds in a project, and the leads that show it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use anyhow::{bail, ensure};
@@ -13,7 +14,13 @@ pub type Support<'s> = Vec<&'s Lead>;
 
 pub struct Facts<'s> {
     survey: &'s Survey<'s>,
-    named: BTreeMap<&'s str, Option<Support<'s>>>,
+    named: BTreeMap<&'s str, Named<'s>>,
+}
+
+enum Named<'s> {
+    Mention(bool),
+    /// Settled on first use, since that may parse files.
+    Fact(&'s Condition, OnceCell<Option<Support<'s>>>),
 }
 
 impl<'s> Facts<'s> {
@@ -26,7 +33,7 @@ impl<'s> Facts<'s> {
         let description = summary.description.as_deref().unwrap_or_default();
         let own_words = format!("{name}\n{description}\n{}", summary.intro);
         let named = (project.mentions.iter())
-            .map(|(name, words)| (name.as_str(), words.is_match(&own_words).then(Vec::new)))
+            .map(|(name, words)| (name.as_str(), Named::Mention(words.is_match(&own_words))))
             .collect();
         let mut facts = Self { survey, named };
         let mut waiting: Vec<_> = project.facts.iter().collect();
@@ -37,7 +44,9 @@ impl<'s> Facts<'s> {
                 bail!("the fact {stuck} needs {missing}, which is undefined or depends on itself");
             };
             ensure!(!facts.knows(name), "the name {name} is defined twice");
-            facts.named.insert(name, facts.support(condition));
+            facts
+                .named
+                .insert(name, Named::Fact(condition, OnceCell::new()));
         }
         Ok(facts)
     }
@@ -54,7 +63,10 @@ impl<'s> Facts<'s> {
     pub fn support(&self, condition: &Condition) -> Option<Support<'s>> {
         match condition {
             Condition::Name { name, files } => match self.named.get(name.as_str()) {
-                Some(fact) => fact.clone(),
+                Some(Named::Mention(holds)) => holds.then(Vec::new),
+                Some(Named::Fact(fact, settled)) => {
+                    settled.get_or_init(|| self.support(fact)).clone()
+                }
                 None => {
                     let leads: Vec<_> = self.survey.witnesses(name).take(*files).collect();
                     (leads.len() == *files).then(|| leads.into_iter().take(1).collect())

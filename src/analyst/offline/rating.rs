@@ -19,13 +19,13 @@ pub struct Rated {
     pub critical_gaps: Vec<CriticalGapClaim>,
 }
 
-pub struct Rater<'a> {
-    pub analysis: &'a Analysis<'a>,
+pub struct Rater<'a, 's> {
+    pub analysis: &'a Analysis<'s>,
     pub id: CriterionId,
     pub rules: &'a CriterionRules,
 }
 
-impl Rater<'_> {
+impl Rater<'_, '_> {
     pub fn rate(&self) -> anyhow::Result<Rated> {
         let facts = &self.analysis.facts;
         let absence = (self.rules.absent.as_ref())
