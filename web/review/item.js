@@ -12,6 +12,7 @@ export function drawItem() {
   const { criterion, param, rated, mechanism } = place();
   const { flags, accepted } = entry();
   const { audit } = session;
+  const [first, ...others] = session.item === "log" ? log(() => true) : texts();
   const body = h(
     "div",
     "body",
@@ -32,8 +33,11 @@ export function drawItem() {
     criterion &&
       h("p", "muted small", criterion.question, param && ` ${audit.parameters[param].question}`),
     flags.map((flag) => h("p", "flag small", flagTag(flag), FLAGS[flag][1])),
-    session.item === "log" ? log(() => true) : texts(),
-    criterion && (param && rated ? ladder(criterion, param, rated) : whole(criterion)),
+    first,
+    // Straight after the finding, so that the rung is in view on a small screen too.
+    criterion && param && rated && ladder(criterion, param, rated),
+    others,
+    criterion && !param && whole(criterion),
     facts(),
     param && log((step) => step.criterion === criterion?.id && step.parameter === param),
     criterion?.advice.length
@@ -86,6 +90,7 @@ function ladder(criterion, param, rated) {
     const className = `rung${Math.abs(rank - current) > 1 ? " far" : ""}`;
     const properties = {
       className,
+      title: criterion.ladders[param][level],
       ariaCurrent: rank === current ? "true" : null,
       onclick: () => run(String(rank)),
     };
@@ -179,5 +184,7 @@ function log(isShown) {
   const others = edits.map(({ reviewer, change }) =>
     h("p", "small", h("span", "muted", `${reviewer}: `), change),
   );
-  return levels.length + others.length > 0 ? [levels, others] : h("p", "muted", "No changes.");
+  return levels.length + others.length > 0
+    ? [...levels, ...others]
+    : [h("p", "muted", "No changes.")];
 }

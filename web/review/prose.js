@@ -1,6 +1,6 @@
 // A card's sentences, and the lines that they name.
 
-import { openFile } from "./code.js";
+import { search } from "./code.js";
 import { h } from "./dom.js";
 import { attempt } from "./session.js";
 
@@ -21,7 +21,7 @@ export function prose(text) {
     const bare = piece.replaceAll("`", "");
     const [found] = references(bare);
     if (found?.whole !== bare) return h("code", "", bare);
-    const onclick = () => attempt(() => openFile(found.path, found.lines));
-    return h("button", { type: "button", className: "reference", onclick }, bare);
+    const onclick = () => attempt(() => search(bare));
+    return h("button", { className: "reference", title: bare, onclick }, bare.split("/").at(-1));
   });
 }

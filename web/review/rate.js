@@ -42,6 +42,12 @@ export function rate() {
     ),
   );
   const content = [
+    rating &&
+      h(
+        "p",
+        "muted small",
+        "This replaces the whole rating, with its caps and any opt-in mechanism.",
+      ),
     field("Summary, in plain words", "summary"),
     rating && field("Reason, for the re-audit log", "reason"),
     h(

@@ -347,8 +347,10 @@ impl Editor<'_> {
             reviewer: self.reviewer.to_string(),
             change,
         };
-        // Each private detail is counted; the same rewording twice tells a reader nothing more.
-        if self.moved.is_some() || self.card.edits.last() != Some(&entry) {
+        if self.moved.is_some() {
+            // Among its neighbours, the entry would hint at where on the card the detail stood.
+            self.card.edits.insert(0, entry);
+        } else if self.card.edits.last() != Some(&entry) {
             self.card.edits.push(entry);
         }
     }

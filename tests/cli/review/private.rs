@@ -60,8 +60,8 @@ fn words_leave_the_finding_the_gap_the_headline_and_the_log() {
         "It runs on the host. The gate has a weakness."
     );
     assert_eq!(
-        card["edits"].as_array().unwrap().last().unwrap(),
-        &json!({ "reviewer": "Ada", "change": "Moved a detail to the private notes." })
+        card["edits"][0],
+        json!({ "reviewer": "Ada", "change": "Moved a detail to the private notes." })
     );
     verifies(&sandbox);
 
