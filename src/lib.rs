@@ -15,6 +15,7 @@ mod cli;
 mod decode;
 mod endpoint;
 mod eval;
+mod mcp;
 mod redact;
 mod report;
 mod review;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::draft::Draft;
-use super::{PrivateNote, Ratings};
+use super::{Findings, PrivateNote, Ratings, revisions};
 use crate::claim::{ClosingClaim, ProfileClaim, RatingClaim};
 use crate::redact::redact;
 use crate::rubric::CriterionId;
@@ -237,6 +237,26 @@ pub struct SecondPass {
     pub revised: BTreeMap<CriterionId, (Rated, String)>,
     /// Criteria for which a change was proposed, and its evidence did not hold.
     pub doubted: Vec<CriterionId>,
+}
+
+impl SecondPass {
+    /// Puts the revised ratings in place, and logs what moved.
+    pub fn apply(self, findings: &mut Findings) {
+        for (criterion, (rated, reason)) in self.revised {
+            if let Some(before) = findings.ratings.insert(criterion, rated.rating.clone()) {
+                findings.reaudit_log.extend(revisions::between(
+                    criterion,
+                    before.rating(),
+                    rated.rating.rating(),
+                    &reason,
+                ));
+            }
+            findings.private_notes.extend(rated.private_note);
+        }
+        findings.limitations.extend(self.doubted.iter().map(|criterion| {
+            format!("The second pass proposed a change to {criterion} that the verifier refused, so the earlier rating stands.")
+        }));
+    }
 }
 
 impl<'a, 's> SecondPassDesk<'a, 's> {

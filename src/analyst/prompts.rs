@@ -29,6 +29,8 @@ pub enum Template {
     SecondPass,
     Closing,
     Notice,
+    #[strum(serialize = "mcp/say")]
+    Mcp,
 }
 
 impl Template {

@@ -49,6 +49,14 @@ impl Folder {
         })
     }
 
+    /// Whether depthscore made this folder for its output.
+    pub fn is_ours(path: &Path) -> bool {
+        let (ignore, mut start) = (path.join(".gitignore"), [0; IGNORE_HEADING.len()]);
+        ignore.is_file()
+            && File::open(ignore).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+            && start == IGNORE_HEADING.as_bytes()
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -105,6 +113,7 @@ impl Folder {
         let history = occupant.map(Stored::history).unwrap_or_default();
         let spend = history.spend();
         let is_precious = spend.requests + spend.lost_requests > 0
+            || !history.claims().is_empty()
             || AUDIT_FILES
                 .iter()
                 .any(|name| *name != transcript::FILE && self.is_edited(name, &history));

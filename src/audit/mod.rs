@@ -84,7 +84,7 @@ impl Auditor {
     pub async fn finish(&self, mut audit: Audit, controls: &Controls) -> anyhow::Result<Outcome> {
         // It may have waited for its turn in a batch.
         audit.began = Instant::now();
-        if audit.is_edited(JSON_FILE) || audit.is_edited(MARKDOWN_FILE) {
+        if audit.has_edited_card() {
             return audit.keep_edited_card();
         }
         let survey = Survey::run(&audit.snapshot, &self.rubric)?;
@@ -150,6 +150,15 @@ impl Audit {
         if self.is_blank() {
             self.folder.release();
         }
+    }
+
+    pub fn transcript(&self) -> &Transcript {
+        &self.transcript
+    }
+
+    /// Whether a person has edited or signed the card, which no analyst may then replace.
+    pub fn has_edited_card(&self) -> bool {
+        self.is_edited(JSON_FILE) || self.is_edited(MARKDOWN_FILE)
     }
 
     fn is_edited(&self, name: &str) -> bool {

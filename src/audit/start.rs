@@ -47,7 +47,8 @@ impl Job {
             let history = stored.history();
             let is_the_same =
                 stored.header.origin == self.origin() && stored.header.identity.recipe == *recipe;
-            is_the_same && !history.is_complete() && history.spend().requests > 0
+            let has_begun = history.spend().requests > 0 || !history.claims().is_empty();
+            is_the_same && !history.is_complete() && has_begun
         });
         let Some(Header { identity, .. }) = unfinished.map(|stored| stored.header) else {
             return Ok(snapshot::open(&self.target, &self.options)?);
@@ -69,8 +70,15 @@ impl Job {
 impl Auditor {
     /// Reads the target and claims the folder. It blocks, and spends nothing.
     pub fn start(&self, job: &Job) -> anyhow::Result<Audit> {
+        Audit::start(job, |configuration| self.recipe(configuration))
+    }
+}
+
+impl Audit {
+    /// As [`Auditor::start`], for any analyst. `recipe` is given the job's configuration.
+    pub fn start(job: &Job, recipe: impl FnOnce(Option<String>) -> Recipe) -> anyhow::Result<Self> {
         let configuration = job.configuration.as_deref().and_then(clean_configuration);
-        let recipe = self.recipe(configuration);
+        let recipe = recipe(configuration);
         let Opened {
             snapshot,
             mut warnings,

@@ -6,6 +6,7 @@ mod batch;
 mod doctor;
 mod eval;
 mod interrupt;
+mod mcp;
 mod model_args;
 mod output;
 mod progress;
@@ -53,6 +54,8 @@ enum Command {
     Review(review::Args),
     /// Verify a card again and put your name to it
     Sign(sign::Args),
+    /// Let your own coding agent be the analyst: an MCP server on standard input and output
+    Mcp(mcp::Args),
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -70,6 +73,7 @@ impl Command {
             Self::Verify(args) => verify::run(args),
             Self::Audit(args) => args.run(),
             Self::Review(args) => review::run(args),
+            Self::Mcp(args) => mcp::run(args),
             Self::Sign(args) => sign::run(args),
             Self::Eval(args) => args.run(),
             Self::Render(args) => render::run(args),

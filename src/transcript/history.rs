@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::record::{FORMAT, VERSION};
-use super::{Event, Header, Turn};
+use super::{Claim, Event, Header, Turn};
 use crate::budget::{Charge, Spend};
 use crate::endpoint::Reply;
 
@@ -85,6 +85,7 @@ pub struct History {
     unanswered: HashMap<u64, Charge>,
     answered: Spend,
     given_up: HashSet<String>,
+    claims: Vec<Claim>,
     published: HashSet<String>,
     complete: bool,
     refusals: u64,
@@ -125,6 +126,7 @@ impl History {
                     self.unanswered.remove(request);
                 }
             }
+            Event::Claimed(claim) => self.claims.push(claim.clone()),
             Event::GaveUp { conversation, .. } => {
                 self.given_up.insert(conversation.clone());
             }
@@ -156,6 +158,11 @@ impl History {
         self.replies.get(at).cloned()
     }
 
+    /// What an outside agent has handed in, in order.
+    pub fn claims(&self) -> &[Claim] {
+        &self.claims
+    }
+
     /// The name of the first attempt at a topic that has not been given up.
     pub fn conversation_on(&self, topic: &str) -> String {
         let mut name = topic.to_owned();
@@ -180,7 +187,7 @@ impl History {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sent.is_empty() && self.published.is_empty()
+        self.sent.is_empty() && self.claims.is_empty() && self.published.is_empty()
     }
 
     pub fn refusals(&self) -> u64 {

@@ -17,7 +17,7 @@ use anyhow::Context;
 use serde_json::json;
 
 pub use history::{History, Stored, read};
-pub use record::{Event, Header, Identity, Origin, Recipe, Turn};
+pub use record::{Claim, Event, Header, Identity, Origin, Recipe, Turn};
 
 use crate::budget::Charge;
 use crate::endpoint::Message;

@@ -1,7 +1,7 @@
 //! The lines of `transcript.jsonl`: a header, then one event a line.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::budget::Charge;
 use crate::endpoint::{Message, Reply};
@@ -61,6 +61,15 @@ pub struct Turn {
     pub turn: u32,
 }
 
+/// What an outside agent handed in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub tool: String,
+    pub arguments: Map<String, Value>,
+    /// What the verifier refused at the time. A resumed audit asks it again.
+    pub refused: Vec<String>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
@@ -91,6 +100,8 @@ pub enum Event {
         conversation: String,
         reason: String,
     },
+    /// Written before the agent hears the verifier's answer.
+    Claimed(Claim),
     /// Written before the files are. A file with none of these digests has been edited.
     Published {
         complete: bool,

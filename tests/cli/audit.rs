@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::support::Sandbox;
 use crate::support::audit::steady;
 use crate::support::model::{self, call, diligent, last_heard, parameter, rating, topic, turn};
 use crate::support::server::{Received, Response, Server};
-use crate::support::{Sandbox, project_path};
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -359,15 +359,7 @@ fn fail_under_is_exit_1_below_the_score() {
 #[test]
 fn other_prompts_change_what_is_sent_and_the_digest() {
     let (sandbox, server) = (sandbox(), Server::start(diligent));
-    for entry in std::fs::read_dir(project_path("prompts"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        sandbox.write(
-            &format!("mine/{}", entry.file_name().display()),
-            std::fs::read(entry.path()).unwrap(),
-        );
-    }
+    sandbox.copy("prompts", "mine");
     let digest = || {
         sandbox.json("out/scorecard.json")["card"]["provenance"]["prompts_digest"]
             .as_str()

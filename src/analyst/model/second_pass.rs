@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::{Project, Session};
-use crate::analyst::desk::{ClosingDesk, Rated, SecondPass, SecondPassDesk, Submission};
+use crate::analyst::desk::{ClosingDesk, Rated, SecondPassDesk, Submission};
 use crate::analyst::prompts::Template;
-use crate::analyst::{Findings, Stage, Stop, revisions, view};
+use crate::analyst::{Findings, Stage, Stop, view};
 use crate::rubric::CriterionId;
 
 impl Session<'_> {
@@ -31,10 +31,8 @@ impl Session<'_> {
         let outcome = conversation
             .obtain(&mut SecondPassDesk::new(&project.verifier, first))
             .await;
-        apply(
-            self.reporting(Stage::SecondPass, outcome, |_| None)?,
-            findings,
-        );
+        self.reporting(Stage::SecondPass, outcome, |_| None)?
+            .apply(findings);
 
         let rows = findings
             .ratings
@@ -51,21 +49,4 @@ impl Session<'_> {
         findings.closing = Some(self.reporting(Stage::Closing, outcome, |_| None)?);
         Ok(())
     }
-}
-
-fn apply(pass: SecondPass, findings: &mut Findings) {
-    for (criterion, (rated, reason)) in pass.revised {
-        if let Some(before) = findings.ratings.insert(criterion, rated.rating.clone()) {
-            findings.reaudit_log.extend(revisions::between(
-                criterion,
-                before.rating(),
-                rated.rating.rating(),
-                &reason,
-            ));
-        }
-        findings.private_notes.extend(rated.private_note);
-    }
-    findings.limitations.extend(pass.doubted.iter().map(|criterion| {
-        format!("The second pass proposed a change to {criterion} that the verifier refused, so the earlier rating stands.")
-    }));
 }

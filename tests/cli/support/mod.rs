@@ -43,6 +43,21 @@ impl Sandbox {
         path
     }
 
+    /// Copies a folder of this project.
+    pub fn copy(&self, from: &str, to: &str) {
+        for entry in fs::read_dir(project_path(from))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            let name = entry.file_name().into_string().unwrap();
+            if entry.path().is_dir() {
+                self.copy(&format!("{from}/{name}"), &format!("{to}/{name}"));
+            } else {
+                self.write(&format!("{to}/{name}"), fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+
     pub fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative)).unwrap()
     }
