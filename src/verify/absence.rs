@@ -115,7 +115,7 @@ impl<'s> Checker<'s> {
             .collect();
         (!hiding.is_empty()).then(|| {
             format!(
-                "no search can show an absence here, so a level is needed in place of SA: {} could be source or configuration, and could not be read",
+                "no search can show an absence here, since {} could be source or configuration, and could not be read. Give levels in place of SA: inferred L2 wherever you found no such risk",
                 some_of(&hiding)
             )
         })
@@ -131,6 +131,7 @@ pub fn could_be_source(snapshot: &Snapshot, entry: &Unread) -> bool {
         }
         (UnreadReason::Submodule, _) => ships(&format!("{}/main.c", entry.path)),
         (_, Content::Data | Content::Prose) => false,
+        (_, Content::Unknown) if is_compiled_or_packed(&entry.path) => false,
         // A link to a folder leads to files that were searched, or out of the repository,
         // unless only a part of the repository is rated.
         (UnreadReason::Symlink, Content::Unknown) => {
@@ -142,6 +143,18 @@ pub fn could_be_source(snapshot: &Snapshot, entry: &Unread) -> bool {
         }
         _ => ships(&entry.path),
     }
+}
+
+/// Such a file would count as binary if it could be read, so it hides no more by being missing.
+fn is_compiled_or_packed(path: &str) -> bool {
+    const EXTENSIONS: [&str; 22] = [
+        "7z", "a", "apk", "bz2", "class", "dll", "dmg", "dylib", "exe", "gz", "jar", "lib", "node",
+        "o", "pyc", "so", "tar", "tgz", "wasm", "whl", "xz", "zip",
+    ];
+    let extension = file_name(path)
+        .rsplit_once('.')
+        .map(|(_, extension)| extension.to_lowercase());
+    extension.is_some_and(|extension| EXTENSIONS.contains(&extension.as_str()))
 }
 
 fn searches(evidence: &[Evidence]) -> impl Iterator<Item = &RecordedSearch> {
