@@ -14,6 +14,7 @@ mod mcp;
 mod providers;
 mod publishing;
 mod render;
+mod recorded;
 mod resume;
 mod review;
 mod samples;
