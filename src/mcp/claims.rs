@@ -15,7 +15,8 @@ use crate::analyst::desk::{
     ClosingDesk, Desk, ProfileDesk, Profiled, Rated, RatingDesk, SecondPass, SecondPassDesk,
     Submission,
 };
-use crate::analyst::{Case, Findings, Stage, Stop};
+use crate::analyst::{Findings, Stage, Stop};
+use crate::audit::Audit;
 use crate::rubric::CriterionId;
 use crate::verify::{VerifiedClosing, Verifier};
 
@@ -71,15 +72,15 @@ impl Claims {
         }
     }
 
-    pub fn submit(&mut self, case: Case<'_>, submission: Submission, sent: Arguments) -> Verdict {
-        let verifier =
-            (self.profiled()).map(|profiled| Verifier::new(case.snapshot, profiled.profile.kind()));
+    pub fn submit(&mut self, audit: &Audit, submission: Submission, sent: Arguments) -> Verdict {
+        let verifier = (self.profiled())
+            .map(|profiled| Verifier::new(&audit.snapshot, profiled.profile.kind()));
         // From then on a rating changes only with a reason for the log.
         let second_pass_began =
             !self.passes.is_empty() || self.sent.contains_key(&Stage::SecondPass);
         let outcome = match (submission, &verifier, self.next()) {
             // Ratings rest on the profile's kind and configuration.
-            (Submission::Profile, ..) if self.first.is_empty() => self.profile(case, sent),
+            (Submission::Profile, ..) if self.first.is_empty() => self.profile(audit, sent),
             (Submission::Rating, Some(verifier), _) if !second_pass_began => {
                 self.rate(verifier, sent)
             }
@@ -102,8 +103,8 @@ impl Claims {
         )
     }
 
-    fn profile(&mut self, case: Case<'_>, sent: Arguments) -> Result<Vec<String>, Vec<String>> {
-        let desk = ProfileDesk::new(case.snapshot, case.configuration);
+    fn profile(&mut self, audit: &Audit, sent: Arguments) -> Result<Vec<String>, Vec<String>> {
+        let desk = ProfileDesk::new(&audit.snapshot, configuration(audit));
         self.profiled = Some(Arc::new(self.hand_in(Stage::Profile, desk, sent)?));
         Ok(Vec::new())
     }
@@ -196,6 +197,11 @@ impl Claims {
         }
         findings
     }
+}
+
+pub fn configuration(audit: &Audit) -> Option<&str> {
+    let recipe = &audit.transcript().header().identity.recipe;
+    recipe.configuration.as_deref()
 }
 
 pub fn criterion_in(arguments: &Arguments) -> Result<CriterionId, String> {

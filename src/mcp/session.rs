@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
 use super::catalog::{Call, StartArguments};
-use super::claims::{Claims, Step, Verdict, criterion_in};
+use super::claims::{Claims, Step, Verdict, configuration, criterion_in};
 use super::words::Say;
 use super::{Answer, Arguments, Setup};
 use crate::analyst::desk::{Profiled, Submission};
@@ -32,7 +32,6 @@ pub struct Session {
 
 struct Open {
     audit: Audit,
-    survey: Survey,
     agent: String,
     claims: Claims,
 }
@@ -106,30 +105,31 @@ impl Open {
             analyst: json!({ "agent": agent, "prompts_digest": setup.prompts.digest() }),
         })?;
         let mut open = Self {
-            survey: Survey::run(&audit.snapshot, &setup.rubric)?,
             audit,
             agent: agent.to_owned(),
             claims: Claims::default(),
         };
         open.refuse_if_edited(setup)?;
         let stored = (open.audit.transcript()).recall(|history| history.claims().to_vec());
-        let mut claims = Claims::default();
         for claim in stored {
             if let Some(Call::Submit(submission)) = Call::named(&claim.tool) {
-                claims.submit(open.case(setup), submission, claim.arguments);
+                open.claims.submit(&open.audit, submission, claim.arguments);
             }
         }
-        open.claims = claims;
         Ok(open)
     }
 
-    fn case<'a>(&'a self, setup: &'a Setup) -> Case<'a> {
-        let recipe = &self.audit.transcript().header().identity.recipe;
+    /// A survey borrows the snapshot and parses only what it is asked about, so each call makes its own.
+    fn survey(&self, setup: &Setup) -> anyhow::Result<Survey<'_>> {
+        Survey::run(&self.audit.snapshot, &setup.rubric)
+    }
+
+    fn case<'a>(&'a self, setup: &'a Setup, survey: &'a Survey<'a>) -> Case<'a> {
         Case {
             snapshot: &self.audit.snapshot,
-            survey: &self.survey,
+            survey,
             rubric: &setup.rubric,
-            configuration: recipe.configuration.as_deref(),
+            configuration: configuration(&self.audit),
         }
     }
 
@@ -148,7 +148,9 @@ impl Open {
 
     /// All that an agent with no memory of this audit needs for the next step.
     fn task(&self, setup: &Setup, toolbox: &Toolbox) -> anyhow::Result<String> {
-        let (case, method, next) = (self.case(setup), setup.rubric.method(), self.claims.next());
+        let survey = self.survey(setup)?;
+        let case = self.case(setup, &survey);
+        let (method, next) = (setup.rubric.method(), self.claims.next());
         let subject = case.snapshot.subject();
         let render = |template, values: Value| setup.prompts.render(template, values);
         let Some(Profiled { profile, briefing }) = self.claims.profiled() else {
@@ -196,7 +198,8 @@ impl Open {
         let Some(kind) = (self.claims.profiled()).map(|profiled| profiled.profile.kind()) else {
             return self.out_of_turn(setup, Call::Criterion.name());
         };
-        let case = self.case(setup);
+        let survey = self.survey(setup)?;
+        let case = self.case(setup, &survey);
         let ladder =
             (setup.prompts).render(Template::Criterion, view::criterion(case, id, kind))?;
         let accepted = self.claims.findings().ratings.remove(&id);
@@ -218,7 +221,7 @@ impl Open {
         let tool = submission.name();
         // Nothing counts until it is on disk.
         let mut claims = self.claims.clone();
-        let verdict = claims.submit(self.case(setup), submission, arguments.clone());
+        let verdict = claims.submit(&self.audit, submission, arguments.clone());
         let (answer, refused) = match verdict {
             Verdict::OutOfTurn => return self.out_of_turn(setup, tool),
             Verdict::Accepted(adjustments) => {
@@ -257,7 +260,8 @@ impl Open {
             prompts_digest: Some(setup.prompts.digest().to_owned()),
             ..Provenance::default()
         };
-        let outcome = (self.audit).conclude(self.claims.findings(), &self.survey, provenance)?;
+        let outcome =
+            (self.audit).conclude(self.claims.findings(), &self.survey(setup)?, provenance)?;
         setup.say(Say::Finished {
             summary: &console::strip_ansi_codes(&terminal::summary(&outcome.card)),
             folder: &self.folder(),
