@@ -40,6 +40,8 @@ use prefilter::{Prefilter, Sites};
 use signal::{Listing, Settings, Signal};
 
 const MAX_SHOWN_CHARS: usize = 160;
+/// Among equals these come last: they name everything, and cost most to parse.
+const LARGE_FILE_BYTES: usize = 40_000;
 
 // A lead's worth, in the points of `[[rank]]`.
 const POINTS_PER_WEIGHT: i32 = 4;
@@ -177,7 +179,12 @@ impl<'s> Survey<'s> {
         let mut ranked: Vec<_> = self.files.iter().filter(may_hold).collect();
         ranked.sort_by_cached_key(|file| {
             let points = self.signals.get(index).map(|it| file.points_for(it));
-            (Reverse(points), file.relative.matches('/').count())
+            let is_large = file.source.text(View::Raw).len() > LARGE_FILE_BYTES;
+            (
+                Reverse(points),
+                is_large,
+                file.relative.matches('/').count(),
+            )
         });
         (ranked.into_iter())
             .map(move |file| {

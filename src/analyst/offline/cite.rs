@@ -81,7 +81,7 @@ pub fn worded(sentence: &str, leads: &[&Lead]) -> String {
         Some(lead) => {
             let file = name(lead.file.rsplit('/').next().unwrap_or_default());
             match &lead.function {
-                Some(function) => format!("{} ({file})", name(function)),
+                Some(function) => format!("{} of {file}", name(function)),
                 None => file,
             }
         }
