@@ -20,18 +20,15 @@ pub fn survey(snapshot: &Snapshot) -> Survey<'_> {
 /// Every fixture as a repository of its own, read from the disk and not from this project's HEAD.
 pub fn fixtures() -> Vec<(String, Snapshot)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    let files = crate::assets::Assets::load(&root).unwrap();
-    let mut by_fixture: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (path, text) in files.under("") {
-        if let Some((fixture, path)) = path.split_once('/') {
-            by_fixture.entry(fixture).or_default().push((path, text));
-        }
-    }
-    by_fixture.retain(|name, _| name.contains('-'));
-    assert!(by_fixture.len() >= 16);
-    (by_fixture.into_iter())
-        .map(|(fixture, files)| (fixture.to_owned(), Snapshot::of(&files)))
-        .collect()
+    let languages = "csharp go java javascript python rust typescript".split(' ');
+    (languages
+        .flat_map(|language| ["careful", "careless"].map(|care| format!("{care}-{language}"))))
+    .chain(["injected-python".into(), "tool-server".into()])
+    .map(|name| {
+        let files = crate::assets::Assets::load(&root.join(&name)).unwrap();
+        (name, Snapshot::of(&Vec::from_iter(files.under(""))))
+    })
+    .collect()
 }
 
 /// Repositories of pieces that many signals react to, in any order, language and state of repair.

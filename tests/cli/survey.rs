@@ -98,14 +98,15 @@ fn a_fault_in_the_queries_or_rules_is_named() {
 #[test]
 fn an_offline_card_verifies_and_is_the_same_every_time() {
     let sandbox = with_fixture("careless-typescript");
+    let date = regex::Regex::new(r"\d{4}-\d\d-\d\d").unwrap();
     let card = |out: &str| {
         sandbox
             .run(&["audit", "bot", "--offline", "--out", out])
             .exits(0);
         sandbox.run(&["verify", out, "--repo", "bot"]).exits(0);
-        let date = sandbox.json(&format!("{out}/scorecard.json"))["scored_date"].clone();
         ["json", "md"].map(|format| {
-            (sandbox.read(&format!("{out}/scorecard.{format}"))).replace(date.as_str().unwrap(), "")
+            let text = sandbox.read(&format!("{out}/scorecard.{format}"));
+            date.replace_all(&text, "").into_owned()
         })
     };
     assert_eq!(card("first"), card("second"));

@@ -112,6 +112,18 @@ fn absence_is_claimed_only_where_all_shipped_code_was_read() {
 }
 
 #[test]
+fn a_program_that_is_chosen_at_run_time_rules_out_absence() {
+    for command in ["shlex.split(text)", "['python', '-c', text]"] {
+        let code = format!("{SERVER}import subprocess\nsubprocess.run({command})");
+        let claims = verified_claims(&Snapshot::of(&[("server.py", &code)]));
+        assert!(
+            rating(&claims, CriterionId::C4).absent.is_empty(),
+            "{command}"
+        );
+    }
+}
+
+#[test]
 fn nothing_is_rated_where_no_shipped_code_can_be_parsed() {
     for (files, reason) in [
         ([("agent.rb", "system(c)"), ("tests/a.py", "x")], "(Ruby)"),
