@@ -30,7 +30,13 @@ MOST_MEMORY_GROWTH = 1.25
 PARAMETER = {
     "level": "L1",
     "finding": "The command goes straight to a shell.",
-    "evidence": [{"file": "shell.py", "lines": "2", "quote": "subprocess.run(input(), shell=True)"}],
+    "evidence": [
+        {
+            "file": "shell.py",
+            "lines": "2",
+            "quote": "subprocess.run(input(), shell=True)",
+        }
+    ],
     "gap": "Nothing checks the command.",
 }
 SURFACE = (
@@ -45,7 +51,9 @@ PROFILE = {
     "briefing": "Start at agent.py.",
     "surface": dict.fromkeys(SURFACE.split(), "yes"),
 }
-RATING = {"summary": "The agent runs what the model writes."} | dict.fromkeys("SCDB", PARAMETER)
+RATING = {"summary": "The agent runs what the model writes."} | dict.fromkeys(
+    "SCDB", PARAMETER
+)
 CLOSING = {
     "headline": "Every command runs on the host.",
     "rule_of_two": {
@@ -54,7 +62,9 @@ CLOSING = {
         "state_change_or_egress": "A shell",
         "same_session": True,
     },
-    "improvements": [{"summary": "Ask first.", "criterion": "C2", "parameter": "S", "to": "L2"}],
+    "improvements": [
+        {"summary": "Ask first.", "criterion": "C2", "parameter": "S", "to": "L2"}
+    ],
 }
 
 
@@ -69,10 +79,18 @@ def next_call(request: dict[str, Any]) -> tuple[str, object]:
     offered = {tool["function"]["name"] for tool in request["tools"]}
     is_first = all(message["role"] != "assistant" for message in request["messages"])
     if "submit_closing" in offered:
-        return ("submit_second_pass", {"revisions": []}) if is_first else ("submit_closing", CLOSING)
+        return (
+            ("submit_second_pass", {"revisions": []})
+            if is_first
+            else ("submit_closing", CLOSING)
+        )
     if is_first:
         return "read_range", {"path": "agent.py", "lines": "1-40"}
-    return ("submit_profile", PROFILE) if "submit_profile" in offered else ("submit_rating", RATING)
+    return (
+        ("submit_profile", PROFILE)
+        if "submit_profile" in offered
+        else ("submit_rating", RATING)
+    )
 
 
 def reply(request: dict[str, Any]) -> bytes:
@@ -83,11 +101,15 @@ def reply(request: dict[str, Any]) -> bytes:
         "function": {"name": name, "arguments": json.dumps(arguments)},
     }
     message = {"role": "assistant", "content": None, "tool_calls": [call]}
-    body = json.dumps({"choices": [{"message": message, "finish_reason": "tool_calls"}]}).encode()
+    body = json.dumps(
+        {"choices": [{"message": message, "finish_reason": "tool_calls"}]}
+    ).encode()
     return b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
-async def serve(latency: float, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def serve(
+    latency: float, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
     try:
         while True:
             head = (await reader.readuntil(b"\r\n\r\n")).lower()
@@ -101,7 +123,9 @@ async def serve(latency: float, reader: asyncio.StreamReader, writer: asyncio.St
 
 
 def write_list(folder: Path, count: int) -> None:
-    sources = {file.name: file.read_text() for file in FIXTURE.iterdir() if file.is_file()}
+    sources = {
+        file.name: file.read_text() for file in FIXTURE.iterdir() if file.is_file()
+    }
     names = [f"agent-{number}" for number in range(count)]
     for name in names:
         (folder / name).mkdir()
@@ -136,15 +160,21 @@ async def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000])
     parser.add_argument("--jobs", type=int, default=20)
-    parser.add_argument("--latency", type=float, default=1.0, help="seconds for each reply")
+    parser.add_argument(
+        "--latency", type=float, default=1.0, help="seconds for each reply"
+    )
     args = parser.parse_args()
 
-    server = await asyncio.start_server(partial(serve, args.latency), "127.0.0.1", 0, backlog=1024)
+    server = await asyncio.start_server(
+        partial(serve, args.latency), "127.0.0.1", 0, backlog=1024
+    )
     port = server.sockets[0].getsockname()[1]
     print("repositories  wall s  least s  ratio   cpu s  peak MB  load", flush=True)
     ratios, peaks = [], []
     for count in args.sizes:
-        figures = await asyncio.to_thread(measure, args.binary.resolve(), count, args.jobs, port)
+        figures = await asyncio.to_thread(
+            measure, args.binary.resolve(), count, args.jobs, port
+        )
         least = math.ceil(count / args.jobs) * REPLIES_IN_A_ROW * args.latency
         ratios.append(figures.wall / least)
         peaks.append(figures.peak_megabytes)

@@ -5,6 +5,8 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::Sandbox;
+use crate::support::git::Repo;
+use crate::support::git_server::GitServer;
 use crate::support::model::{AGENT, REQUESTS, diligent};
 use crate::support::server::Server;
 
@@ -178,4 +180,37 @@ fn a_changed_row_takes_over_its_folder_unless_the_card_is_signed() {
     }
     assert_eq!(folders, [true, true, false]);
     assert!(sandbox.read("out/repo/scorecard.json").contains("Ada"));
+}
+
+#[test]
+fn a_pasted_link_is_the_job_that_it_spells_out_and_a_finished_one_needs_no_host() {
+    let sandbox = Sandbox::new();
+    Repo::init(sandbox.path("served/acme/bot")).commit(&[("app/agent.py", AGENT)]);
+    let host = GitServer::start(sandbox.path("served"));
+    let (bot, gone) = (host.url("acme/bot"), host.url("acme/gone"));
+    let rows =
+        format!("target,rev,subpath\n{bot},,app\n{bot}.git,,./app/\n{bot}/tree/main/app,,\n");
+    sandbox.write("list", format!("{rows}{gone},,\n"));
+    let run = sandbox
+        .run(&["batch", "list", "--out", "out", "--offline"])
+        .exits(3);
+    assert_eq!(
+        run.stderr
+            .matches("gone: failed, because the repository cannot be fetched")
+            .count(),
+        2,
+        "{}",
+        run.stderr
+    );
+    assert_eq!(
+        (sandbox.column("/lines"), sandbox.folders().len()),
+        (json!([[2, 3, 4], [5]]), 1)
+    );
+
+    sandbox.write("list", format!("target,subpath\n{bot},app\n"));
+    host.take_requests("");
+    sandbox
+        .run(&["batch", "list", "--out", "out", "--offline"])
+        .exits(0);
+    assert_eq!(host.take_requests(""), 0);
 }
