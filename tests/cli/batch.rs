@@ -14,7 +14,7 @@ use crate::support::model::{AGENT, REQUESTS, diligent};
 use crate::support::server::{Received, Server};
 use crate::support::{Run, Sandbox, project_path};
 
-/// A dollar for a million tokens, so that each scripted reply costs $0.0011.
+/// A dollar for a million tokens, so that each scripted reply costs $0.0041.
 pub const PRICES: [&str; 4] = ["--input-price", "1", "--output-price", "1"];
 
 impl Sandbox {
@@ -273,7 +273,7 @@ fn a_dry_run_estimates_and_changes_nothing() {
     let later = dry_run();
     assert!(
         later.starts_with("keep   agent-000")
-            && later.contains("and $0.0528, going by 1 complete audit"),
+            && later.contains("and $0.1968, going by 1 complete audit"),
         "{later}"
     );
     assert_eq!(sandbox.folders(), ["agent-000"]);

@@ -257,6 +257,6 @@ fn a_damaged_transcript_fails_its_own_row_and_still_counts() {
     );
     assert_eq!(
         sandbox.json("out/summary.json")["charged"]["tokens"],
-        2 * 1100 * REQUESTS
+        2 * 4100 * REQUESTS
     );
 }

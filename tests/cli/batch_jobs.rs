@@ -68,7 +68,7 @@ fn a_branch_stays_pinned_until_the_flag_moves_it() {
     let run = sandbox.batch(&server, &[]).exits(0);
     assert!(
         run.stdout
-            .contains("and 26,400 tokens on displaced or unlisted audits"),
+            .contains("and 98,400 tokens on displaced or unlisted audits"),
         "{}",
         run.stdout
     );

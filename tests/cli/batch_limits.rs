@@ -118,16 +118,16 @@ fn the_whole_budget_holds_over_all_runs() {
         )
     };
     for _ in 0..2 {
-        let run = with_limit("0.12").exits(3);
+        let run = with_limit("0.35").exits(3);
         assert!(
             run.stderr.contains(
-                "the batch's limit of $0.12. Run the command again with --max-total-cost"
+                "the batch's limit of $0.35. Run the command again with --max-total-cost"
             ),
             "{}",
             run.stderr
         );
         assert!(
-            (2 * REQUESTS..=109).contains(&server.requests().len()),
+            (2 * REQUESTS..=85).contains(&server.requests().len()),
             "{}",
             server.requests().len()
         );
@@ -138,7 +138,7 @@ fn the_whole_budget_holds_over_all_runs() {
             server.requests().len(),
             &sandbox.json("out/summary.json")["charged"]["cost"]
         ),
-        (6 * REQUESTS, &json!("0.1584"))
+        (6 * REQUESTS, &json!("0.5904"))
     );
     assert!(
         sandbox
