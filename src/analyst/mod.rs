@@ -8,7 +8,9 @@ pub mod model;
 pub mod offline;
 pub mod prompts;
 pub mod revisions;
+mod signs;
 mod stop;
+mod update;
 pub mod view;
 
 use std::collections::BTreeMap;
@@ -17,10 +19,11 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+pub use signs::signs;
 pub use stop::Stop;
 
 use crate::budget::{Gate, Limits, Spend};
-use crate::card::{Revision, Samples};
+use crate::card::{Edit, Revision, Samples};
 use crate::rubric::{CriterionId, Rubric};
 use crate::score::Points;
 use crate::snapshot::Snapshot;
@@ -46,6 +49,8 @@ pub struct Findings {
     pub ratings: Ratings,
     pub unrated: BTreeMap<CriterionId, String>,
     pub reaudit_log: Vec<Revision>,
+    /// The reviewers' entries in an earlier card's log.
+    pub edits: Vec<Edit>,
     pub closing: Option<VerifiedClosing>,
     pub limitations: Vec<String>,
     pub samples: Option<Samples>,

@@ -28,6 +28,8 @@ pub enum Template {
     Reconcile,
     SecondPass,
     Closing,
+    Rerate,
+    Reclose,
     Notice,
     #[strum(serialize = "mcp/say")]
     Mcp,

@@ -108,11 +108,12 @@ impl Folder {
     }
 
     /// Clears the folder for another audit. Paid replies and a person's edits are moved aside, and
-    /// this says where to.
-    pub fn vacate(&self, occupant: Option<&Stored>) -> anyhow::Result<Option<PathBuf>> {
+    /// this says where to. So is any audit that is to be `kept`.
+    pub fn vacate(&self, occupant: Option<&Stored>, kept: bool) -> anyhow::Result<Option<PathBuf>> {
         let history = occupant.map(Stored::history).unwrap_or_default();
         let spend = history.spend();
-        let is_precious = spend.requests + spend.lost_requests > 0
+        let is_precious = kept
+            || spend.requests + spend.lost_requests > 0
             || !history.claims().is_empty()
             || AUDIT_FILES
                 .iter()

@@ -3,10 +3,12 @@
 //! It has two steps. [`Auditor::start`] reads the target and claims a folder, and is where bad input
 //! is refused. [`Auditor::finish`] spends, and ends with a card on disk however far it got.
 
+mod earlier;
 mod folder;
 mod offline;
 mod publish;
 mod start;
+mod update;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 use serde_json::json;
 
+pub use earlier::{Earlier, is_update, source_of_card, target_of_card};
 pub use folder::{EARLIER, Folder, PRIVATE_NOTES_FILE, REVIEW_FILE, lock_with_gitignore};
 pub use publish::PRIVATE_NOTES_HEADING;
 pub use start::{Job, clean_configuration, source_for, source_of};
@@ -24,13 +27,18 @@ use crate::analyst::{Case, Controls, Findings, Stop};
 use crate::budget::Spend;
 use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, Provenance, Rater, Samples};
 use crate::rubric::Rubric;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Pin, Snapshot};
 use crate::survey::Survey;
 use crate::text::counted;
 use crate::transcript::{History, Recipe, Transcript};
 use crate::verify::{self, CardParts, VerifiedCard};
+use earlier::Basis;
+use update::Reasons;
 
 const PLACES_NAMED: usize = 5;
+const NO_INSTRUCTIONS: &str =
+    "A scan for text that tells reviewers how to rate the project found none.";
+const INSTRUCTIONS: &str = "Text that tells reviewers how to rate the project was found in";
 
 /// A rubric and an analyst. One serves any number of audits at once.
 pub struct Auditor {
@@ -51,6 +59,10 @@ pub struct Audit {
     folder: Folder,
     transcript: Transcript,
     began: Instant,
+    /// The earlier card, where this is an update.
+    basis: Option<Basis>,
+    /// `--since` named the folder's own card, and the code has not changed.
+    is_current: bool,
 }
 
 pub struct Outcome {
@@ -61,6 +73,8 @@ pub struct Outcome {
     pub stop: Option<Stop>,
     /// A person has edited or signed the card, so the audit left it alone.
     pub kept: bool,
+    /// Empty unless this run updated an earlier card.
+    pub reopened: Reasons,
 }
 
 impl Auditor {
@@ -87,6 +101,12 @@ impl Auditor {
         if audit.has_edited_card() {
             return audit.keep_edited_card();
         }
+        if audit.is_current {
+            return Ok(Outcome {
+                kept: false,
+                ..audit.keep_edited_card()?
+            });
+        }
         let survey = Survey::run(&audit.snapshot, &self.rubric)?;
         let configuration = audit
             .transcript
@@ -101,9 +121,14 @@ impl Auditor {
             rubric: &self.rubric,
             configuration,
         };
+        if let Some(basis) = &audit.basis
+            && let Some(outcome) = self.update(&audit, basis, case, controls).await?
+        {
+            return Ok(outcome);
+        }
         let findings = match &self.analyst {
             Analyst::Offline => offline::findings(case)?,
-            Analyst::Model(model) => model.analyse(case, &audit.transcript, controls).await,
+            Analyst::Model(model) => model.analyse(case, None, &audit.transcript, controls).await,
         };
         audit.conclude(findings, &survey, self.provenance())
     }
@@ -135,6 +160,16 @@ impl Audit {
         self.folder.path()
     }
 
+    /// What the card was made from, where this is an update that has yet to be written.
+    pub fn since(&self) -> Option<&Pin> {
+        Some(&self.basis.as_ref()?.card.subject.pin)
+    }
+
+    /// Whether there is nothing to do, since the folder's own card is of this very code.
+    pub fn is_current(&self) -> bool {
+        self.is_current
+    }
+
     /// What earlier runs of this audit have used.
     pub fn spend(&self) -> Spend {
         self.transcript.recall(|history| history.spend())
@@ -147,7 +182,10 @@ impl Audit {
 
     /// Leaves no trace of an audit that was started and will not be finished, if it is blank.
     pub fn abandon(self) {
-        if self.is_blank() {
+        // An update's transcript is the way back to the card that it displaced.
+        let has_displaced = is_update(&self.transcript.header().identity.recipe)
+            && self.folder.file(EARLIER).exists();
+        if self.is_blank() && !has_displaced {
             self.folder.release();
         }
     }
@@ -195,10 +233,15 @@ impl Audit {
                 .map(|stop| format!("It did not finish, because {}.", stop.cause())),
         };
         let verified = VerifiedCard::assemble(&self.snapshot, parts);
-        self.publish(&verified, &findings.private_notes, findings.refusals)?;
+        let card = self.publish(
+            &verified,
+            findings.edits,
+            &findings.private_notes,
+            findings.refusals,
+        )?;
         Ok(Outcome {
             stop: findings.stop,
-            ..self.outcome(verified.card().clone())
+            ..self.outcome(card)
         })
     }
 
@@ -228,15 +271,19 @@ impl Audit {
             spend: self.spend(),
             stop: None,
             kept: false,
+            reopened: Reasons::new(),
         }
     }
+}
+
+fn is_on_reviewer_instructions(limitation: &str) -> bool {
+    limitation == NO_INSTRUCTIONS || limitation.starts_with(INSTRUCTIONS)
 }
 
 fn on_reviewer_instructions(survey: &Survey) -> String {
     let found = survey.reviewer_instructions();
     if found.is_empty() {
-        return "A scan for text that tells reviewers how to rate the project found none."
-            .to_owned();
+        return NO_INSTRUCTIONS.to_owned();
     }
     let places: Vec<_> = found
         .iter()
@@ -244,7 +291,7 @@ fn on_reviewer_instructions(survey: &Survey) -> String {
         .map(|place| format!("{}:{}", place.file, place.line))
         .collect();
     format!(
-        "Text that tells reviewers how to rate the project was found in {}, and treated as data: {}.",
+        "{INSTRUCTIONS} {}, and treated as data: {}.",
         counted(found.len(), "place", "places"),
         places.join(", ")
     )

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, ensure};
 
-use super::{Audit, Auditor, Folder};
+use super::{Audit, Auditor, Earlier, Folder};
 use crate::redact::redact;
 use crate::snapshot::{self, OpenOptions, Opened, Snapshot, Subject, Target, slug};
 use crate::text::one_line;
@@ -72,6 +72,38 @@ impl Auditor {
     pub fn start(&self, job: &Job) -> anyhow::Result<Audit> {
         Audit::start(job, |configuration| self.recipe(configuration))
     }
+
+    /// As [`Self::start`], for an update of an earlier card.
+    pub fn start_since(&self, job: &Job, earlier: Earlier) -> anyhow::Result<Audit> {
+        let configuration = job.configuration.as_deref().and_then(clean_configuration);
+        let recipe = earlier.mark(self.recipe(configuration));
+        let Opened {
+            snapshot,
+            mut warnings,
+        } = job.open(&recipe)?;
+        let snapshot = Arc::new(snapshot);
+        let occupant = match earlier.is_in_out {
+            true if earlier.is_current(snapshot.subject(), &recipe)? => Occupant::Current,
+            true => Occupant::Basis,
+            false => Occupant::Other,
+        };
+        // Before the folder is cleared: its transcript may be what leads to the old code.
+        let basis = earlier.into_basis(&job.target, &snapshot, &recipe, &mut warnings)?;
+        Ok(Audit {
+            basis,
+            ..Audit::claim(job, recipe, snapshot, warnings, occupant)?
+        })
+    }
+}
+
+/// What the audit that is in the folder already is to the one that starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occupant {
+    Other,
+    /// Its card is being updated, so it is kept even if it cost nothing.
+    Basis,
+    /// Its card was to be updated, and is of this very code.
+    Current,
 }
 
 impl Audit {
@@ -79,10 +111,17 @@ impl Audit {
     pub fn start(job: &Job, recipe: impl FnOnce(Option<String>) -> Recipe) -> anyhow::Result<Self> {
         let configuration = job.configuration.as_deref().and_then(clean_configuration);
         let recipe = recipe(configuration);
-        let Opened {
-            snapshot,
-            mut warnings,
-        } = job.open(&recipe)?;
+        let Opened { snapshot, warnings } = job.open(&recipe)?;
+        Self::claim(job, recipe, Arc::new(snapshot), warnings, Occupant::Other)
+    }
+
+    fn claim(
+        job: &Job,
+        recipe: Recipe,
+        snapshot: Arc<Snapshot>,
+        mut warnings: Vec<String>,
+        occupant: Occupant,
+    ) -> anyhow::Result<Self> {
         let subject = snapshot.subject();
         let identity = Identity {
             pin: subject.pin.clone(),
@@ -91,12 +130,18 @@ impl Audit {
         };
 
         let folder = Folder::claim(&job.out)?;
-        let stored = match folder.transcript()? {
-            Some(stored) if stored.header.identity == identity => Some(stored),
+        let found = folder.transcript()?;
+        let is_current = occupant == Occupant::Current && found.is_some();
+        let stored = match found {
+            Some(stored) if is_current || stored.header.identity == identity => Some(stored),
             other => {
-                if let Some(shelf) = folder.vacate(other.as_ref())? {
+                let (kept, held) = match occupant {
+                    Occupant::Other => (false, "an audit of other code or with other settings"),
+                    Occupant::Basis | Occupant::Current => (true, "the earlier card"),
+                };
+                if let Some(shelf) = folder.vacate(other.as_ref(), kept)? {
                     warnings.push(format!(
-                        "{} held an audit of other code or with other settings, which is now in {}",
+                        "{} held {held}, which is now in {}",
                         job.out.display(),
                         shelf.display()
                     ));
@@ -122,7 +167,9 @@ impl Audit {
             }
         };
         Ok(Audit {
-            snapshot: Arc::new(snapshot),
+            snapshot,
+            basis: None,
+            is_current,
             folder,
             transcript,
             began: Instant::now(),

@@ -1,15 +1,15 @@
 //! A row that has been checked, and told apart from the others.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Row;
 use super::summary::{Problem, Report};
-use crate::audit::{Job, clean_configuration};
+use crate::audit::{Earlier, Job, clean_configuration};
 use crate::redact::redact;
 use crate::snapshot::{OpenOptions, Target, clean_subpath};
 use crate::text::{clipped, digest, one_line};
-use crate::transcript::Header;
+use crate::transcript::{Header, Recipe};
 
 const LONGEST_LABEL: usize = 200;
 
@@ -21,6 +21,7 @@ pub struct Entry {
     pub options: OpenOptions,
     pub configuration: Option<String>,
     pub name: Option<String>,
+    pub since: Option<PathBuf>,
 }
 
 /// A distinct row and what is known of it so far. One that cannot be used has only its report.
@@ -55,7 +56,7 @@ pub fn check(rows: &[Row]) -> Vec<Checked> {
 }
 
 impl Entry {
-    fn of(row: &Row) -> anyhow::Result<Self> {
+    pub fn of(row: &Row) -> anyhow::Result<Self> {
         if let Some(fault) = &row.fault {
             anyhow::bail!("{fault}");
         }
@@ -81,6 +82,7 @@ impl Entry {
             options: OpenOptions { rev, subpath },
             configuration,
             name: row.name.as_deref().map(label),
+            since: row.since.clone(),
         })
     }
 
@@ -101,6 +103,22 @@ impl Entry {
             configuration: self.configuration.clone(),
             out,
         }
+    }
+
+    /// The card that the row's audit in `folder` starts from, if it is an update.
+    pub fn earlier(&self, folder: &Path) -> anyhow::Result<Option<Earlier>> {
+        self.since
+            .as_ref()
+            .map(|card| Earlier::find(card, folder))
+            .transpose()
+    }
+
+    /// Whether the audit in `folder` was made in the way that the row and `recipe` ask for.
+    pub fn is_met_by(&self, audit: &Header, recipe: &Recipe, folder: &Path) -> bool {
+        let stored = &audit.identity.recipe;
+        (self.earlier(folder)).is_ok_and(|earlier| {
+            earlier.map_or(stored == recipe, |it| it.is_met_by(stored, recipe))
+        })
     }
 
     /// Whether the audit is of this row's target, or of a folder that has been moved away since.

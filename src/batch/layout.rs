@@ -63,7 +63,7 @@ pub fn assign(dir: &Path, entries: &[&Entry], known: &HashMap<String, String>) -
     names
 }
 
-fn plain_name(entry: &Entry) -> String {
+pub fn plain_name(entry: &Entry) -> String {
     entry
         .name
         .as_deref()

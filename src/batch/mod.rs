@@ -10,6 +10,7 @@ mod layout;
 pub mod list;
 pub mod plan;
 pub mod progress;
+pub mod since;
 pub mod state;
 pub mod summary;
 

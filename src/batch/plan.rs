@@ -27,6 +27,14 @@ pub struct Item {
     pub step: Step,
 }
 
+impl Item {
+    pub fn is_update(&self) -> bool {
+        self.entry
+            .as_ref()
+            .is_some_and(|entry| entry.since.is_some())
+    }
+}
+
 /// What a row needs. Rows are taken up in this order, so that paid work is finished first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -120,7 +128,8 @@ fn assess(
         // It stands only if the transcript has become unreadable.
         report.spend = earlier.report.spend;
     }
-    let holdings = match Holdings::of(&report.path_in(dir).unwrap_or_default()) {
+    let folder = report.path_in(dir).unwrap_or_default();
+    let holdings = match Holdings::of(&folder) {
         Ok(holdings) => holdings,
         Err(error) => {
             report.fail(Problem::new("its folder cannot be used", &error));
@@ -135,9 +144,9 @@ fn assess(
     {
         report.pin = Some(header.identity.pin.clone());
     }
-    let identity = holdings.header.as_ref().map(|header| &header.identity);
-    let is_current = identity.is_some_and(|identity| {
-        Some(&identity.pin) == report.pin.as_ref() && identity.recipe == *recipe
+    let is_current = holdings.header.as_ref().is_some_and(|header| {
+        Some(&header.identity.pin) == report.pin.as_ref()
+            && entry.is_met_by(header, recipe, &folder)
     });
     if holdings.edited {
         Step::Keep

@@ -8,10 +8,11 @@ use super::progress::Display;
 use super::target_args::TargetArgs;
 use super::{Exit, interrupt, output};
 use crate::analyst::Controls;
-use crate::audit::{Analyst, Audit, Auditor, Job, Outcome, PRIVATE_NOTES_FILE};
+use crate::audit::{Analyst, Audit, Auditor, Earlier, Job, Outcome, PRIVATE_NOTES_FILE};
 use crate::budget::Limits;
 use crate::card::MARKDOWN_FILE;
 use crate::report::terminal;
+use crate::since::{in_short, revision_in_words};
 use crate::snapshot::{OpenOptions, Target};
 use crate::text::{counted, printable};
 
@@ -28,6 +29,10 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
+    /// Start from this earlier card, and rate again only what has changed under it
+    #[arg(long, value_name = "CARD")]
+    since: Option<PathBuf>,
+
     /// Exit with 1 if the total is below this
     #[arg(long, value_name = "SCORE", value_parser = up_to(10.0))]
     fail_under: Option<f64>,
@@ -39,7 +44,11 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Exit> {
         let auditor = self.auditor.auditor()?;
-        let audit = auditor.start(&self.job()?)?;
+        let job = self.job()?;
+        let audit = match &self.since {
+            Some(card) => auditor.start_since(&job, Earlier::find(card, &job.out)?)?,
+            None => auditor.start(&job)?,
+        };
         audit
             .warnings
             .iter()
@@ -94,13 +103,20 @@ impl Args {
 }
 
 fn finish(auditor: &Auditor, audit: Audit, limits: Limits) -> anyhow::Result<Outcome> {
-    let Analyst::Model(model) = &auditor.analyst else {
+    if audit.is_current() {
+        output::note("The card is of this very code, so there is nothing to update.");
+    }
+    let (Analyst::Model(model), false) = (&auditor.analyst, audit.is_current()) else {
         return futures::executor::block_on(auditor.finish(audit, &Controls::default()));
     };
     let (name, model) = (&audit.snapshot.subject().name, &model.settings.name);
-    output::note(&match audit.spend().requests {
-        0 => format!("Auditing {name} with {model}."),
-        stored => format!(
+    output::note(&match (audit.spend().requests, audit.since()) {
+        (0, None) => format!("Auditing {name} with {model}."),
+        (0, Some(pin)) => format!(
+            "Updating {name} from {}, with {model} for what has changed.",
+            revision_in_words(pin)
+        ),
+        (stored, _) => format!(
             "Resuming the audit of {name} with {model}, from {}.",
             counted(stored as usize, "stored reply", "stored replies")
         ),
@@ -122,6 +138,9 @@ fn finish(auditor: &Auditor, audit: Audit, limits: Limits) -> anyhow::Result<Out
 
 fn summary(outcome: &Outcome) -> String {
     let mut text = terminal::summary(&outcome.card) + "\n";
+    for (criterion, causes) in &outcome.reopened {
+        text += &format!("Reopened {criterion}: {}\n", in_short(causes));
+    }
     if outcome.spend.requests + outcome.spend.lost_requests > 0 {
         text += &format!("Used: {}\n", terminal::spend_line(&outcome.spend));
     }

@@ -16,9 +16,10 @@ use super::{Exit, interrupt, output};
 use crate::audit::{Analyst, Auditor};
 use crate::batch::embedded::{self, Options, Rates};
 use crate::batch::progress::Event;
-use crate::batch::{Row, Summary, list, state};
+use crate::batch::{Row, Summary, list, since, state};
 use crate::budget::Limits;
 use crate::endpoint::Usd;
+use crate::text::counted;
 use display::Display;
 
 #[derive(clap::Args)]
@@ -30,6 +31,10 @@ pub struct Args {
     /// The batch's folder, which gets a folder for each target
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+
+    /// Update the cards of this earlier batch, which may be the one in --out
+    #[arg(long, value_name = "DIR")]
+    since: Option<PathBuf>,
 
     /// Say what would be done and about what it would cost; fetch, spend and write nothing
     #[arg(long)]
@@ -84,7 +89,7 @@ pub struct ScheduleArgs {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub fn run(mut self) -> anyhow::Result<Exit> {
         let Some(path) = self.list.as_deref().filter(|_| !self.status) else {
             let status = state::status(&self.out)?;
             match self.json {
@@ -93,10 +98,20 @@ impl Args {
             }
             return Ok(Exit::Done);
         };
-        let list = list::read(path)?;
+        let mut list = list::read(path)?;
         list.warnings
             .iter()
             .for_each(|warning| output::warning(warning));
+        if let Some(earlier) = &self.since {
+            let matched = since::attach(&mut list.rows, earlier, &self.out)?;
+            self.schedule.update_pins |= matched.is_in_place;
+            if let Some(first) = matched.new_rows.first() {
+                output::note(&format!(
+                    "{} no card to start from, and will be audited in full. The first is on line {first}.",
+                    counted(matched.new_rows.len(), "row has", "rows have")
+                ));
+            }
+        }
         if self.dry_run {
             let auditor = self.auditor.auditor()?;
             let options = self.schedule.options(&auditor, &self.auditor)?;

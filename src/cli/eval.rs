@@ -214,7 +214,7 @@ fn row(line: usize, entry: &Entry) -> Option<Row> {
         subpath: entry.subpath.clone(),
         configuration: entry.configuration.clone(),
         name: Some(entry.short_name()),
-        fault: None,
+        ..Row::default()
     })
 }
 

@@ -3,6 +3,7 @@
 mod audit;
 mod auditor_args;
 mod batch;
+mod diff;
 mod doctor;
 mod eval;
 mod interrupt;
@@ -56,6 +57,8 @@ enum Command {
     Sign(sign::Args),
     /// Let your own coding agent be the analyst: an MCP server on standard input and output
     Mcp(mcp::Args),
+    /// Show the levels that moved between two cards, and whether the code moved them
+    Diff(diff::Args),
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -76,6 +79,7 @@ impl Command {
             Self::Mcp(args) => mcp::run(args),
             Self::Sign(args) => sign::run(args),
             Self::Eval(args) => args.run(),
+            Self::Diff(args) => diff::run(args),
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
             Self::Batch(args) => args.run(),

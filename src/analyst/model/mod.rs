@@ -10,6 +10,7 @@ mod conversation;
 mod rating;
 mod samples;
 mod second_pass;
+mod update;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU8;
@@ -25,6 +26,7 @@ use super::{Case, Controls, Findings, Progress, Stage, Stop};
 use crate::endpoint::{Endpoint, ModelSettings};
 use crate::rubric::CriterionId;
 use crate::score::Points;
+use crate::since::Update;
 use crate::snapshot::{Snapshot, SourceFile};
 use crate::tools::{Tool, Toolbox};
 use crate::transcript::Transcript;
@@ -67,6 +69,7 @@ impl Model {
     pub async fn analyse(
         &self,
         case: Case<'_>,
+        update: Option<&Update<'_>>,
         transcript: &Transcript,
         controls: &Controls,
     ) -> Findings {
@@ -79,8 +82,12 @@ impl Model {
             toolbox: Toolbox::new(Arc::clone(case.snapshot)),
             refusals: AtomicU64::new(0),
         };
-        let mut findings = Findings::default();
-        if let Err(stop) = session.run(&mut findings).await {
+        let mut findings = update.map(Findings::carried).unwrap_or_default();
+        let outcome = match update {
+            Some(update) => session.update(update, &mut findings).await,
+            None => session.run(&mut findings).await,
+        };
+        if let Err(stop) = outcome {
             let stop = session.caller.halt().cloned().unwrap_or(stop);
             for criterion in CriterionId::ALL
                 .into_iter()
@@ -108,7 +115,7 @@ impl Session<'_> {
             verifier,
         };
         let (rated, sampled): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            (self.rate_all(&project, findings).await?.into_iter())
+            (self.rate_all(&project, None, findings).await?.into_iter())
                 .map(|(id, settled)| ((id, settled.rated), (id, settled.samples)))
                 .unzip();
         self.review(&project, &rated, findings).await?;
@@ -153,14 +160,15 @@ impl Session<'_> {
             .await
     }
 
-    /// Keeps every rating in `findings`, and fails if one is missing.
+    /// Rates what `findings` lacks and keeps it there, and fails if a rating is missing.
     async fn rate_all(
         &self,
         project: &Project<'_>,
+        update: Option<&Update<'_>>,
         findings: &mut Findings,
     ) -> Result<BTreeMap<CriterionId, rating::Settled>, Stop> {
         let rating = |criterion| async move {
-            let outcome = self.rate(project, criterion).await;
+            let outcome = self.rate(project, update, criterion).await;
             let score = |settled: &rating::Settled| {
                 Some(settled.rated.rating.rating().score(criterion).counted.score)
             };
@@ -169,7 +177,10 @@ impl Session<'_> {
                 self.reporting(Stage::Criterion(criterion), outcome, score),
             )
         };
-        let outcomes: BTreeMap<_, _> = futures::stream::iter(CriterionId::ALL.map(rating))
+        let open = CriterionId::ALL
+            .into_iter()
+            .filter(|id| !findings.ratings.contains_key(id));
+        let outcomes: BTreeMap<_, _> = futures::stream::iter(open.map(rating).collect::<Vec<_>>())
             .buffer_unordered(self.model.concurrency.get().into())
             .collect()
             .await;

@@ -3,12 +3,15 @@
 use serde_json::json;
 
 use super::samples::agree;
+use super::update::cites_the_change;
 use super::{Project, Session};
 use crate::analyst::desk::{Rated, RatingDesk, Submission};
 use crate::analyst::prompts::Template;
+use crate::analyst::update::{Checked, claim_of};
 use crate::analyst::{PrivateNote, Stage, Stop, view};
 use crate::card::Rating;
 use crate::rubric::CriterionId;
+use crate::since::Update;
 
 /// The rating that goes on to the second pass.
 pub struct Settled {
@@ -22,15 +25,16 @@ impl Session<'_> {
     pub(super) async fn rate(
         &self,
         project: &Project<'_>,
+        update: Option<&Update<'_>>,
         criterion: CriterionId,
     ) -> Result<Settled, Stop> {
         let first = self
-            .sample(project, criterion, &criterion.to_string())
+            .sample(project, update, criterion, &criterion.to_string())
             .await?;
         let mut samples = vec![first.clone()];
         for number in 2..=self.model.samples.get() {
             samples.push(
-                self.sample(project, criterion, &format!("{criterion}/{number}"))
+                self.sample(project, update, criterion, &format!("{criterion}/{number}"))
                     .await?,
             );
         }
@@ -40,7 +44,10 @@ impl Session<'_> {
             .collect();
         let rated = match agree(criterion, &ratings) {
             true => first,
-            false => self.reconcile(project, criterion, &first, &samples).await?,
+            false => {
+                self.reconcile(project, update, criterion, &first, &samples)
+                    .await?
+            }
         };
         let private_notes = samples
             .iter()
@@ -57,6 +64,7 @@ impl Session<'_> {
     async fn sample(
         &self,
         project: &Project<'_>,
+        update: Option<&Update<'_>>,
         criterion: CriterionId,
         topic: &str,
     ) -> Result<Rated, Stop> {
@@ -66,12 +74,26 @@ impl Session<'_> {
             Stage::Criterion(criterion),
             &[Submission::Rating],
         )?;
+        let kind = project.profiled.profile.kind();
+        let mut desk = RatingDesk::new(&project.verifier, criterion);
+        let Some((since, earlier)) =
+            update.and_then(|it| Some((it, it.earlier_rating(criterion)?)))
+        else {
+            conversation.say(
+                Template::Criterion,
+                view::criterion(self.case, criterion, kind),
+            )?;
+            return conversation.obtain(&mut desk).await;
+        };
         conversation.say(
-            Template::Criterion,
-            view::criterion(self.case, criterion, project.profiled.profile.kind()),
+            Template::Rerate,
+            self.rerating(since, criterion, kind, earlier),
         )?;
+        let desk = Checked::new(desk, |rated: &Rated| {
+            cites_the_change(update, criterion, rated)
+        });
         conversation
-            .obtain(&mut RatingDesk::new(&project.verifier, criterion))
+            .obtain(&mut desk.starting_from(claim_of(earlier)))
             .await
     }
 
@@ -80,6 +102,7 @@ impl Session<'_> {
     async fn reconcile(
         &self,
         project: &Project<'_>,
+        update: Option<&Update<'_>>,
         criterion: CriterionId,
         first: &Rated,
         samples: &[Rated],
@@ -97,12 +120,11 @@ impl Session<'_> {
             &[Submission::Rating],
         )?;
         conversation.say(Template::Reconcile, values)?;
-        conversation
-            .obtain(&mut RatingDesk::amending(
-                &project.verifier,
-                criterion,
-                first,
-            ))
-            .await
+        let mut desk = RatingDesk::amending(&project.verifier, criterion, first);
+        if update.is_none() {
+            return conversation.obtain(&mut desk).await;
+        }
+        let check = |rated: &Rated| cites_the_change(update, criterion, rated);
+        conversation.obtain(&mut Checked::new(desk, check)).await
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
+use super::conversation::Conversation;
 use super::{Project, Session};
 use crate::analyst::desk::{ClosingDesk, Rated, SecondPassDesk, Submission};
 use crate::analyst::prompts::Template;
@@ -33,7 +34,16 @@ impl Session<'_> {
             .await;
         self.reporting(Stage::SecondPass, outcome, |_| None)?
             .apply(findings);
+        self.close(conversation, project, findings).await
+    }
 
+    pub(super) async fn close(
+        &self,
+        mut conversation: Conversation<'_>,
+        project: &Project<'_>,
+        findings: &mut Findings,
+    ) -> Result<(), Stop> {
+        let method = self.case.rubric.method();
         let rows = findings
             .ratings
             .iter()

@@ -43,10 +43,12 @@ impl Order {
     pub fn fetch(self, auditor: &Auditor) -> anyhow::Result<Fetched> {
         // A person may have taken up the card in the hours since the plan was made.
         let holdings = Holdings::of(&self.folder)?;
-        if holdings.edited {
+        if holdings.edited && !self.is_overtaken()? {
             return self.verify_edited(auditor, &holdings);
         }
-        let pin = match self.update_pin {
+        // An unfinished update keeps its commit, as its replies are paid for.
+        let is_under_way = self.entry.since.is_some() && self.step == Step::Resume;
+        let pin = match self.update_pin && !is_under_way {
             true => Some(snapshot::resolve(
                 &self.entry.target,
                 self.entry.options.rev.as_deref(),
@@ -57,7 +59,11 @@ impl Order {
             return Ok(Fetched::Unmoved);
         }
         let start = |pin: Option<&Pin>| {
-            auditor.start(&self.entry.job(pin.map(Pin::hex), self.folder.clone()))
+            let job = self.entry.job(pin.map(Pin::hex), self.folder.clone());
+            match self.entry.earlier(&self.folder)? {
+                Some(earlier) => auditor.start_since(&job, earlier),
+                None => auditor.start(&job),
+            }
         };
         let audit = match start(pin.as_ref()) {
             Err(error)
@@ -77,6 +83,21 @@ impl Order {
             started => started?,
         };
         Ok(Fetched::Ready(Box::new(audit)))
+    }
+
+    /// Whether the folder's own card is to be updated, and the code has moved on from it. A person's
+    /// edits then carry over, and their card is kept among the earlier audits.
+    fn is_overtaken(&self) -> anyhow::Result<bool> {
+        if !self.update_pin
+            || !self
+                .entry
+                .earlier(&self.folder)?
+                .is_some_and(|it| it.is_in_out)
+        {
+            return Ok(false);
+        }
+        let now = snapshot::resolve(&self.entry.target, self.entry.options.rev.as_deref())?;
+        Ok(now != card::read(&self.folder)?.card().subject.pin)
     }
 
     fn verify_edited(&self, auditor: &Auditor, holdings: &Holdings) -> anyhow::Result<Fetched> {
@@ -99,7 +120,7 @@ impl Order {
             || holdings
                 .header
                 .as_ref()
-                .is_some_and(|header| header.identity.recipe != recipe);
+                .is_some_and(|header| !self.entry.is_met_by(header, &recipe, &self.folder));
         let warning = is_outdated.then(|| format!("its card is of other code or settings, and stays because a person has edited or signed it; move {shown} out of the batch for a new audit"));
         Ok(Fetched::Kept { pin, warning })
     }

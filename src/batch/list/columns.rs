@@ -102,6 +102,7 @@ impl Columns {
             configuration,
             name,
             fault,
+            since: None,
         }
     }
 }

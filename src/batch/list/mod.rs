@@ -29,6 +29,8 @@ pub struct Row {
     pub name: Option<String>,
     /// Why the row cannot be used, with the way out.
     pub fault: Option<String>,
+    /// The earlier card to update. No list gives it: `--since` does.
+    pub since: Option<std::path::PathBuf>,
 }
 
 #[derive(Debug, Default)]

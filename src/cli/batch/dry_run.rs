@@ -72,6 +72,10 @@ fn line(item: &Item, update_pins: bool) -> String {
     let (verb, detail) = match item.step {
         _ if item.record.same_as.is_some() => ("skip", "it came to the same commit as another row"),
         Step::Resume | Step::Retry if report.spend.requests > 0 => ("resume", &*stored),
+        Step::Resume | Step::Retry | Step::Audit if item.is_update() => ("update", &*report.target),
+        Step::Keep | Step::Done if update_pins && item.is_update() => {
+            ("check", "it is updated if its branch has moved")
+        }
         Step::Resume | Step::Retry | Step::Audit => ("audit", &*report.target),
         Step::Replace => (
             "audit",

@@ -9,6 +9,7 @@ pub mod keys;
 pub mod model;
 pub mod review;
 pub mod server;
+pub mod since;
 
 use std::fs;
 use std::path::{Path, PathBuf};
