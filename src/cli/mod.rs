@@ -7,6 +7,7 @@ mod diff;
 mod doctor;
 mod eval;
 mod interrupt;
+mod manual;
 mod mcp;
 mod model_args;
 mod output;
@@ -20,9 +21,10 @@ mod survey;
 mod target_args;
 mod verify;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 /// Scores how well an AI agent's own code contains harm, with every rating tied to verified lines.
@@ -35,10 +37,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check a card's citations, searches and arithmetic against the code
-    Verify(verify::Args),
     /// Rate a repository and write its scorecard; the same command resumes
     Audit(Box<audit::Args>),
+    /// Check a card's citations, searches and arithmetic against the code
+    Verify(verify::Args),
     /// Measure how close cards come to gold
     Eval(Box<eval::Args>),
     /// Write a card in another format; it needs no repository
@@ -59,6 +61,10 @@ enum Command {
     Mcp(mcp::Args),
     /// Show the levels that moved between two cards, and whether the code moved them
     Diff(diff::Args),
+    /// Print the script that completes depthscore's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages to a folder
+    Man { dir: PathBuf },
 }
 
 /// How a command ended. An `Err` from a command is bad usage or input, and exits with 2.
@@ -77,6 +83,8 @@ impl Command {
             Self::Audit(args) => args.run(),
             Self::Review(args) => review::run(args),
             Self::Mcp(args) => mcp::run(args),
+            Self::Completions { shell } => manual::completions(shell, Cli::command()),
+            Self::Man { dir } => manual::pages(&dir, Cli::command()),
             Self::Sign(args) => sign::run(args),
             Self::Eval(args) => args.run(),
             Self::Diff(args) => diff::run(args),

@@ -5,10 +5,9 @@ use std::cmp::Reverse;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::ModelSettings;
-use crate::redact::{protect, redact};
+use crate::redact::{MASK, protect, redact};
 use crate::text::{clipped, one_line, printable};
 
-const MASK: &str = "[REDACTED]";
 const LONGEST_QUOTE: usize = 400;
 /// Masking anything shorter would riddle a message, and hide nothing that cannot be guessed.
 const SHORTEST_IN_ERRORS: usize = 4;

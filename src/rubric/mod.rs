@@ -15,7 +15,6 @@ mod profile;
 #[cfg(test)]
 mod tests;
 
-pub use brief::Brief;
 pub use cap::CapId;
 pub use criterion::CriterionId;
 pub use ladders::{CapRule, Criterion, Ladder, Wording};

@@ -21,17 +21,6 @@ pub enum Language {
 }
 
 impl Language {
-    pub const ALL: [Self; 8] = [
-        Self::Python,
-        Self::JavaScript,
-        Self::TypeScript,
-        Self::Tsx,
-        Self::Go,
-        Self::Rust,
-        Self::Java,
-        Self::CSharp,
-    ];
-
     pub fn of(path: &str) -> Option<Self> {
         Some(match extension(path).as_str() {
             "py" | "pyi" | "pyw" => Self::Python,

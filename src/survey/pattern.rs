@@ -36,10 +36,6 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    pub fn source(&self) -> &str {
-        &self.source
-    }
-
     pub fn is_match(&self, text: impl AsRef<[u8]>) -> bool {
         self.regex.is_match(text.as_ref())
     }

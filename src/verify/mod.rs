@@ -42,7 +42,7 @@ pub use closing::VerifiedClosing;
 pub use profile::{VerifiedProfile, profile};
 pub use quote::{Haystack, has_substance};
 pub use rating::VerifiedRating;
-pub use remarks::{Adjustment, Place, Refusal};
+pub use remarks::{Place, Refusal};
 
 /// Checks claims about one snapshot. It is cheap to make, and can be shared between threads.
 pub struct Verifier<'s> {

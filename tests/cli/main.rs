@@ -11,6 +11,7 @@ mod diff;
 mod doctor;
 mod eval;
 mod local_model;
+mod manual;
 mod mcp;
 mod providers;
 mod publishing;
