@@ -14,6 +14,7 @@ mod names;
 mod overview;
 mod pattern;
 mod prefilter;
+mod queries;
 mod reviewer;
 mod signal;
 #[cfg(test)]
@@ -36,8 +37,9 @@ use crate::snapshot::{Snapshot, SourceFile, View};
 use crate::text::clipped;
 use candidate::{Candidate, candidates};
 use examine::examine;
-use prefilter::{Prefilter, Sites};
-use signal::{Listing, Settings, Signal};
+use prefilter::Sites;
+use queries::Queries;
+use signal::Listing;
 
 const MAX_SHOWN_CHARS: usize = 160;
 /// Among equals these come last: they name everything, and cost most to parse.
@@ -49,9 +51,7 @@ const SIGNAL_SEEN_BEFORE: i32 = -12;
 const FILE_SEEN_BEFORE: i32 = -2;
 
 pub struct Survey<'s> {
-    /// In the order of their ids.
-    signals: Arc<[Signal]>,
-    settings: Settings,
+    queries: Arc<Queries>,
     files: Vec<Candidate<'s>>,
     summary: Summary,
     reviewer_instructions: Vec<ReviewerInstruction>,
@@ -77,32 +77,30 @@ pub struct Lead {
 
 impl<'s> Survey<'s> {
     pub fn run(snapshot: &'s Snapshot, rubric: &Rubric) -> anyhow::Result<Self> {
-        let signals: Arc<[Signal]> = signal::load(rubric.assets())?.into();
-        let prefilter = Prefilter::new(&signals)?;
-        Self::with_sites(snapshot, rubric, &signals, |file| prefilter.sites(file))
+        Self::with_sites(snapshot, rubric, |queries, file| {
+            queries.prefilter.sites(&queries.signals, file)
+        })
     }
 
     fn with_sites(
         snapshot: &'s Snapshot,
         rubric: &Rubric,
-        signals: &Arc<[Signal]>,
-        sites: impl Fn(&Candidate<'_>) -> Sites + Sync,
+        sites: impl Fn(&Queries, &Candidate<'_>) -> Sites + Sync,
     ) -> anyhow::Result<Self> {
-        let settings: Settings = read_versioned(rubric.assets(), "survey/survey.toml")?;
-        let mut files = candidates(snapshot, &settings);
-        (files.par_iter_mut()).for_each(|file| file.sites = sites(file));
+        let queries = Queries::of(rubric)?;
+        let mut files = candidates(snapshot, &queries.settings);
+        (files.par_iter_mut()).for_each(|file| file.sites = sites(&queries, file));
         Ok(Self {
-            signals: Arc::clone(signals),
             summary: Summary::of(snapshot, &files),
             reviewer_instructions: reviewer::find(snapshot, rubric.assets())?,
-            settings,
+            queries,
             files,
         })
     }
 
     /// Best first, and varied: a signal or a file that has been named already gives way to others.
     pub fn leads(&self, criterion: CriterionId) -> Vec<&Lead> {
-        let mut waiting: Vec<(i32, &Lead)> = (self.signals.par_iter().enumerate())
+        let mut waiting: Vec<(i32, &Lead)> = (self.queries.signals.par_iter().enumerate())
             .filter_map(|(index, signal)| Some((index, *signal.leads.get(&criterion)?)))
             .flat_map_iter(|(index, weight)| {
                 let worth = i32::from(weight) * POINTS_PER_WEIGHT;
@@ -122,12 +120,16 @@ impl<'s> Survey<'s> {
     }
 
     pub fn signal_ids(&self) -> impl Iterator<Item = &str> {
-        self.signals.iter().map(|signal| signal.id.as_str())
+        self.queries.signals.iter().map(|signal| signal.id.as_str())
     }
 
     /// A signal's first lead in each file outside upkeep, best first. Each step may parse files.
     pub fn witnesses(&self, id: &str) -> impl Iterator<Item = &Lead> {
-        let index = self.signals.iter().position(|signal| signal.id == id);
+        let index = self
+            .queries
+            .signals
+            .iter()
+            .position(|signal| signal.id == id);
         (index.into_iter().flat_map(|index| self.by_file(index)))
             .filter_map(<[Lead]>::first)
             .filter(|lead| !lead.upkeep)
@@ -147,7 +149,7 @@ impl<'s> Survey<'s> {
 
     pub fn overview(&self) -> Overview<'_> {
         let listed = |listing| {
-            (self.signals.iter())
+            (self.queries.signals.iter())
                 .filter(move |signal| signal.overview == Some(listing))
                 .map(|signal| self.witnesses(&signal.id))
         };
@@ -156,7 +158,7 @@ impl<'s> Survey<'s> {
             libraries: listed(Listing::Library)
                 .filter_map(|mut leads| Some(leads.next()?.title.as_str()))
                 .collect(),
-            manifests: overview::manifests(&self.files, &self.settings),
+            manifests: overview::manifests(&self.files, &self.queries.settings),
             entry_points: listed(Listing::EntryPoint).flatten().collect(),
         }
     }
@@ -178,7 +180,11 @@ impl<'s> Survey<'s> {
             |file: &&Candidate<'_>| (file.sites.range((index, 0)..(index + 1, 0)).next()).is_some();
         let mut ranked: Vec<_> = self.files.iter().filter(may_hold).collect();
         ranked.sort_by_cached_key(|file| {
-            let points = self.signals.get(index).map(|it| file.points_for(it));
+            let points = self
+                .queries
+                .signals
+                .get(index)
+                .map(|it| file.points_for(it));
             let is_large = file.source.text(View::Raw).len() > LARGE_FILE_BYTES;
             (
                 Reverse(points),
@@ -189,13 +195,13 @@ impl<'s> Survey<'s> {
         (ranked.into_iter())
             .map(move |file| {
                 file.examined.get_or_init(|| {
-                    let signal = self.signals.get(index).map(|signal| &signal.id);
+                    let signal = self.queries.signals.get(index).map(|signal| &signal.id);
                     tracing::debug!(file = file.source.path(), signal, "parsing");
-                    examine(file, &self.signals, &self.settings)
+                    examine(file, &self.queries.signals, &self.queries.settings)
                 })
             })
             .filter_map(move |examined| examined.leads.get(&index).map(Vec::as_slice))
-            .take(self.settings.files_per_signal)
+            .take(self.queries.settings.files_per_signal)
     }
 }
 

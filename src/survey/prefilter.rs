@@ -26,29 +26,31 @@ pub type MatcherId = (usize, usize);
 /// The matchers that may hold in one file. Those on lines come with the offsets of their matches.
 pub type Sites = BTreeMap<MatcherId, Vec<usize>>;
 
-pub struct Prefilter<'s> {
+pub struct Prefilter {
     automaton: AhoCorasick,
     /// For each of the automaton's literals, what waits for it.
-    triggers: Vec<Vec<Trigger<'s>>>,
+    triggers: Vec<Vec<Trigger>>,
 }
 
-struct Trigger<'s> {
+struct Trigger {
     id: MatcherId,
-    matcher: &'s Matcher,
     /// The function or module, where the matcher lists some.
-    name: &'s str,
+    name: String,
 }
 
-impl<'s> Prefilter<'s> {
-    pub fn new(signals: &'s [Signal]) -> anyhow::Result<Self> {
-        let mut by_literal: BTreeMap<Vec<u8>, Vec<Trigger<'s>>> = BTreeMap::new();
+impl Prefilter {
+    pub fn new(signals: &[Signal]) -> anyhow::Result<Self> {
+        let mut by_literal: BTreeMap<Vec<u8>, Vec<Trigger>> = BTreeMap::new();
         for (signal, id, matcher) in matchers(signals) {
             let literals = literals(&matcher.target)
                 .map_err(|cause| anyhow!("the survey's signal {}: {cause}", signal.id))?;
             for (literal, name) in literals {
                 let waiting = by_literal.entry(literal.to_ascii_lowercase()).or_default();
-                if (waiting.last()).is_none_or(|last| (last.id, last.name) != (id, name)) {
-                    waiting.push(Trigger { id, matcher, name });
+                if (waiting.last()).is_none_or(|last| (last.id, &*last.name) != (id, name)) {
+                    waiting.push(Trigger {
+                        id,
+                        name: name.to_owned(),
+                    });
                 }
             }
         }
@@ -62,14 +64,16 @@ impl<'s> Prefilter<'s> {
         })
     }
 
-    pub fn sites(&self, file: &Candidate<'_>) -> Sites {
+    /// `signals` are those that it was made from.
+    pub fn sites(&self, signals: &[Signal], file: &Candidate<'_>) -> Sites {
         let text = file.source.text(View::Raw);
         let mut sites = Sites::new();
         let mut line_done: BTreeMap<MatcherId, usize> = BTreeMap::new();
         let mut has_word: BTreeMap<&str, bool> = BTreeMap::new();
         for found in self.automaton.find_overlapping_iter(text) {
             let waiting = self.triggers.get(found.pattern().as_usize());
-            for &Trigger { id, matcher, name } in waiting.into_iter().flatten() {
+            for &Trigger { id, ref name } in waiting.into_iter().flatten() {
+                let matcher = &signals[id.0].matchers[id.1];
                 if !reads(&matcher.target, file) {
                     continue;
                 }

@@ -7,14 +7,10 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::snapshot::{OpenOptions, Subject, Target, open};
 
-/// Building the queries takes longer than any of these surveys.
 pub static RUBRIC: LazyLock<Rubric> = LazyLock::new(|| Rubric::built_in().unwrap());
-static SIGNALS: LazyLock<Arc<[Signal]>> =
-    LazyLock::new(|| signal::load(RUBRIC.assets()).unwrap().into());
-static PREFILTER: LazyLock<Prefilter<'_>> = LazyLock::new(|| Prefilter::new(&SIGNALS).unwrap());
 
 pub fn survey(snapshot: &Snapshot) -> Survey<'_> {
-    Survey::with_sites(snapshot, &RUBRIC, &SIGNALS, |file| PREFILTER.sites(file)).unwrap()
+    Survey::run(snapshot, &RUBRIC).unwrap()
 }
 
 /// Every fixture as a repository of its own, read from the disk and not from this project's HEAD.
@@ -69,19 +65,18 @@ fn lines_of(signal: &str, path: &str, text: &str) -> Vec<usize> {
 /// Tries every matcher on every line, with no prefilter, and parses every file before it ranks any.
 #[track_caller]
 fn assert_nothing_is_lost_by_parsing_less(name: &str, snapshot: &Snapshot) {
-    let settings: Settings = read_versioned(RUBRIC.assets(), "survey/survey.toml").unwrap();
-    let exhaustive = Survey::with_sites(snapshot, &RUBRIC, &SIGNALS, |file| {
+    let exhaustive = Survey::with_sites(snapshot, &RUBRIC, |queries, file| {
         let parsed = Candidate {
-            sites: prefilter::all_sites(&SIGNALS, file),
+            sites: prefilter::all_sites(&queries.signals, file),
             examined: OnceLock::new(),
             ..*file
         };
-        (file.examined).get_or_init(|| examine(&parsed, &SIGNALS, &settings));
+        (file.examined).get_or_init(|| examine(&parsed, &queries.signals, &queries.settings));
         parsed.sites
     })
     .unwrap();
     let lazy = survey(snapshot);
-    for (index, signal) in SIGNALS.iter().enumerate() {
+    for (index, signal) in exhaustive.queries.signals.iter().enumerate() {
         let [lazy, all] = [&lazy, &exhaustive].map(|survey| Vec::from_iter(survey.by_file(index)));
         assert_eq!(lazy, all, "{} in {name}", signal.id);
     }
