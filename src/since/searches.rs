@@ -25,6 +25,12 @@ impl Trail<'_> {
             Ok(now) => now,
             Err(error) => return Some(cause(search, &format!("cannot be run: {error}"))),
         };
+        // The card's count is of raw text. One from elsewhere does not say what redaction makes of it.
+        let raw =
+            Query::parse(&search.command).and_then(|it| it.run(self.new, &search.scope, View::Raw));
+        if raw.is_ok_and(|raw| raw.count() == search.hits) {
+            search.hits_after_redaction = Some(now.count()).filter(|seen| *seen != search.hits);
+        }
         match self
             .change()
             .and_then(|change| Some((change, run(&before, change.old).ok()?)))

@@ -247,3 +247,21 @@ fn what_an_incomplete_card_left_unrated_is_rated() {
     assert!(caveat(&sandbox, "out").contains("which was incomplete"));
     sandbox.run(&["verify", "out", "--repo", "repo"]).exits(0);
 }
+
+#[test]
+fn a_search_that_matches_the_mask_of_a_secret_still_carries_over() {
+    let (sandbox, repo) = audited();
+    repo.commit(&[("key.txt", &format!("ghp_{}\n", "a1B2c3D4e5F6".repeat(3)))]);
+    sandbox.update_offline("old", "second");
+    let mut card = sandbox.json("second/scorecard.json");
+    card["card"]["ratings"]["C7"]["default"]["parameters"]["B"]["evidence"] =
+        json!([{ "type": "search", "command": "rg -i redact", "scope": ["."], "hits": 0 }]);
+    sandbox.write("foreign.json", card.to_string());
+    repo.commit(&[("NOTES.md", "Nothing.\n")]);
+    assert!(
+        sandbox
+            .update_offline("foreign.json", "third")
+            .reopened()
+            .is_empty()
+    );
+}
