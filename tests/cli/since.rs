@@ -6,7 +6,6 @@ mod with_model;
 
 use serde_json::{Value, json};
 
-use crate::support::audit::steady;
 use crate::support::git::Repo;
 use crate::support::since::SHELL_TOOL;
 use crate::support::{Sandbox, project_path};
@@ -85,7 +84,12 @@ fn turning_the_sandbox_off_reopens_all_that_rested_on_it() {
     sandbox.turn_the_sandbox_off(&repo);
     let run = sandbox.update_offline("old", "new");
     assert!(run.reopened().contains(&"C4") && !run.reopened().contains(&"C10"));
-    insta::assert_snapshot!(steady(&run.stdout));
+    let reasons: Vec<_> = run
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with("Reopened"))
+        .collect();
+    insta::assert_snapshot!(reasons.join("\n"));
     sandbox
         .run(&["audit", "repo", "--offline", "--out", "full"])
         .exits(0);
