@@ -38,6 +38,8 @@ impl Llama {
                 "1",
                 "--offline",
             ])
+            // Its threads spin while they wait for each other, which on a busy machine takes minutes.
+            .args(["--threads", "1", "--threads-batch", "1"])
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -82,7 +84,7 @@ fn a_model_too_small_for_the_job_ends_in_an_incomplete_card_that_says_why() {
         "--base-url",
         &url,
         "--max-output-tokens",
-        "256",
+        "48",
     ]);
     let card = sandbox.incomplete_card(&run);
     assert!(card.contains("the model called no tool"), "{card}");
