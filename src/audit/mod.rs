@@ -59,6 +59,7 @@ pub struct Audit {
     folder: Folder,
     transcript: Transcript,
     began: Instant,
+    name: Option<String>,
     /// The earlier card, where this is an update.
     basis: Option<Basis>,
     /// `--since` named the folder's own card, and the code has not changed.
@@ -232,7 +233,7 @@ impl Audit {
                 .as_ref()
                 .map(|stop| format!("It did not finish, because {}.", stop.cause())),
         };
-        let verified = VerifiedCard::assemble(&self.snapshot, parts);
+        let verified = VerifiedCard::assemble(&self.snapshot, parts).named(self.name.as_deref());
         let card = self.publish(
             &verified,
             findings.edits,

@@ -18,6 +18,8 @@ pub struct Job {
     pub target: Target,
     pub options: OpenOptions,
     pub configuration: Option<String>,
+    /// What the card calls the project, in place of the target's own name.
+    pub name: Option<String>,
     pub out: PathBuf,
 }
 
@@ -173,6 +175,7 @@ impl Audit {
             folder,
             transcript,
             began: Instant::now(),
+            name: job.name.clone(),
             warnings,
         })
     }

@@ -101,6 +101,7 @@ impl Entry {
                 ..self.options.clone()
             },
             configuration: self.configuration.clone(),
+            name: self.name.clone(),
             out,
         }
     }

@@ -79,6 +79,7 @@ impl Args {
                 subpath: subpath.clone(),
             },
             configuration: self.configuration.clone(),
+            name: None,
             target,
         })
     }

@@ -93,6 +93,7 @@ fn job(setup: &Setup, sent: Arguments) -> anyhow::Result<Job> {
         out: setup.roots.out(&given(asked.out).unwrap_or_else(by_name))?,
         options: OpenOptions { rev, subpath },
         configuration: asked.configuration,
+        name: None,
         target,
     })
 }

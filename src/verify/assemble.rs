@@ -67,6 +67,14 @@ impl VerifiedCard {
         Self(card)
     }
 
+    /// Gives the project the user's name for it, if there is one. Nothing that was verified depends on it.
+    pub fn named(mut self, name: Option<&str>) -> Self {
+        if let Some(name) = name.map(cleaned).filter(|name| !name.is_empty()) {
+            self.0.subject.name = name;
+        }
+        self
+    }
+
     pub fn card(&self) -> &Card {
         &self.0
     }

@@ -134,6 +134,11 @@ fn bad_rows_are_named_and_the_rest_is_scored_once() {
     let index = sandbox.read("out/site/index.html");
     assert!(index.contains("prose") && index.contains("line 3") && !index.contains("./missing"));
 
+    assert!(
+        sandbox
+            .read("out/first/scorecard.md")
+            .starts_with("# Defense-in-depth score: First\n")
+    );
     let before = sandbox.files_of("out/first");
     sandbox.write("prose/agent.py", AGENT);
     sandbox.write("list", "target,name\nprose,\nagent-001,\nagent-000,First\n");
