@@ -33,20 +33,26 @@ pub fn profile(snapshot: &Snapshot, claim: &ProfileClaim) -> Result<VerifiedProf
         configuration: claim.configuration.clone(),
         surface: claim.surface,
     };
-    checker.require_prose(
-        Place::Description,
-        "a sentence on what the project is",
-        &mut profile.description,
-        &mut remarks,
-    );
-    checker.require_prose(
-        Place::Configuration,
-        "the configuration that is rated",
-        &mut profile.configuration,
-        &mut remarks,
-    );
+    checker.profile_prose(&mut profile, &mut remarks);
     remarks.verdict().map(|_| VerifiedProfile {
         profile,
         kind: claim.kind,
     })
+}
+
+impl Checker<'_> {
+    pub fn profile_prose(&self, profile: &mut Profile, remarks: &mut Remarks) {
+        self.require_prose(
+            Place::Description,
+            "a sentence on what the project is",
+            &mut profile.description,
+            remarks,
+        );
+        self.require_prose(
+            Place::Configuration,
+            "the configuration that is rated",
+            &mut profile.configuration,
+            remarks,
+        );
+    }
 }

@@ -147,18 +147,7 @@ fn revise_other_prose(checker: &Checker<'_>, before: &Card, card: &mut Card) -> 
     if card.profile != before.profile
         && let Some(profile) = &mut card.profile
     {
-        checker.require_prose(
-            Place::Description,
-            "a sentence on what the project is",
-            &mut profile.description,
-            &mut remarks,
-        );
-        checker.require_prose(
-            Place::Configuration,
-            "the configuration that is rated",
-            &mut profile.configuration,
-            &mut remarks,
-        );
+        checker.profile_prose(profile, &mut remarks);
     }
     for revision in &mut card.reaudit_log {
         if !before.reaudit_log.contains(revision) {
