@@ -3,7 +3,6 @@
 //! Whoever makes them, claims pass the same verifier, and [`Findings`] holds only what it accepted.
 
 pub mod desk;
-mod draft;
 pub mod model;
 pub mod offline;
 pub mod prompts;

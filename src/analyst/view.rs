@@ -1,13 +1,54 @@
-//! Ratings and leads as the prompt templates see them.
+//! What each step's prompt template is given, whichever analyst reads it.
 
 use serde_json::{Value, json};
 
 use super::Case;
+use super::desk::Profiled;
 use crate::card::{Assessment, Evidence, GapCause, Mechanism, Rating};
 use crate::rubric::{CriterionId, Kind, Level};
 use crate::score::Availability;
+use crate::tools::{Tool, Toolbox};
 
 const LEADS_PER_CRITERION: usize = 16;
+
+/// The first look at the repository, from which the profile is made.
+pub fn profile(case: Case<'_>, toolbox: &Toolbox, readme: Option<String>) -> Value {
+    json!({
+        "method": case.rubric.method(),
+        "subject": case.snapshot.subject(),
+        "configuration": case.configuration,
+        "overview": case.survey.overview(),
+        "files": toolbox.call(Tool::ListFiles, &json!({})).ok(),
+        "readme": readme,
+    })
+}
+
+/// What the profile found, with which every later step opens.
+pub fn project(case: Case<'_>, Profiled { profile, briefing }: &Profiled) -> Value {
+    json!({
+        "subject": case.snapshot.subject(),
+        "profile": profile.profile(),
+        "kind_rule": case.rubric.method().kinds.rule(profile.kind()),
+        "briefing": briefing,
+    })
+}
+
+pub fn second_pass<'a>(
+    case: Case<'_>,
+    kind: Kind,
+    ratings: impl Iterator<Item = (CriterionId, &'a Rating)>,
+) -> Value {
+    let shown: Vec<_> = ratings.map(|(id, it)| rating(case, id, kind, it)).collect();
+    json!({ "method": case.rubric.method(), "ratings": shown })
+}
+
+pub fn closing<'a>(
+    case: Case<'_>,
+    ratings: impl Iterator<Item = (CriterionId, &'a Rating)>,
+) -> Value {
+    let rows: Vec<_> = ratings.map(|(id, rating)| row(id, rating)).collect();
+    json!({ "method": case.rubric.method(), "rows": rows })
+}
 
 /// The criterion's part of the rubric, and its best leads.
 pub fn criterion(case: Case<'_>, id: CriterionId, kind: Kind) -> Value {

@@ -18,11 +18,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::StreamExt;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::desk::{ProfileDesk, Profiled, Submission};
 use super::prompts::{Prompts, Template};
-use super::{Case, Controls, Findings, Progress, Stage, Stop};
+use super::{Case, Controls, Findings, Progress, Stage, Stop, view};
 use crate::endpoint::{Endpoint, ModelSettings};
 use crate::rubric::CriterionId;
 use crate::score::Points;
@@ -130,30 +130,19 @@ impl Session<'_> {
     async fn profile(&self) -> Result<Profiled, Stop> {
         let Case {
             snapshot,
-            survey,
             configuration,
             ..
         } = self.case;
-        let look = |tool, arguments: Value| self.toolbox.call(tool, &arguments).ok();
         let readme = readme(snapshot).and_then(|file| {
             let lines = format!("1-{}", file.line_count().clamp(1, README_LINES_SHOWN));
-            look(
-                Tool::ReadRange,
-                json!({ "path": file.path(), "lines": lines }),
-            )
+            let range = json!({ "path": file.path(), "lines": lines });
+            self.toolbox.call(Tool::ReadRange, &range).ok()
         });
         let mut conversation =
             Conversation::open(self, "profile", Stage::Profile, &[Submission::Profile])?;
         conversation.say(
             Template::Profile,
-            json!({
-                "method": self.case.rubric.method(),
-                "subject": snapshot.subject(),
-                "configuration": configuration,
-                "overview": survey.overview(),
-                "files": look(Tool::ListFiles, json!({})),
-                "readme": readme,
-            }),
+            view::profile(self.case, &self.toolbox, readme),
         )?;
         conversation
             .obtain(&mut ProfileDesk::new(snapshot, configuration))
@@ -212,16 +201,10 @@ impl Session<'_> {
         stage: Stage,
         submissions: &[Submission],
     ) -> Result<Conversation<'_>, Stop> {
-        let Profiled { profile, briefing } = project.profiled;
         let mut conversation = Conversation::open(self, topic, stage, submissions)?;
         conversation.say(
             Template::Project,
-            json!({
-                "subject": self.case.snapshot.subject(),
-                "profile": profile.profile(),
-                "kind_rule": self.case.rubric.method().kinds.rule(profile.kind()),
-                "briefing": briefing,
-            }),
+            view::project(self.case, project.profiled),
         )?;
         Ok(conversation)
     }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
-
 use super::conversation::Conversation;
 use super::{Project, Session};
 use crate::analyst::desk::{ClosingDesk, Rated, SecondPassDesk, Submission};
@@ -18,16 +16,14 @@ impl Session<'_> {
         first: &BTreeMap<CriterionId, Rated>,
         findings: &mut Findings,
     ) -> Result<(), Stop> {
-        let (kind, method) = (project.profiled.profile.kind(), self.case.rubric.method());
+        let kind = project.profiled.profile.kind();
         let submissions = [Submission::SecondPass, Submission::Closing];
         let mut conversation =
             self.briefed(project, "second-pass", Stage::SecondPass, &submissions)?;
-        let ratings = first
-            .iter()
-            .map(|(id, rated)| view::rating(self.case, *id, kind, rated.rating.rating()));
+        let ratings = first.iter().map(|(id, rated)| (*id, rated.rating.rating()));
         conversation.say(
             Template::SecondPass,
-            json!({ "method": method, "ratings": ratings.collect::<Vec<_>>() }),
+            view::second_pass(self.case, kind, ratings),
         )?;
         let outcome = conversation
             .obtain(&mut SecondPassDesk::new(&project.verifier, first))
@@ -43,16 +39,9 @@ impl Session<'_> {
         project: &Project<'_>,
         findings: &mut Findings,
     ) -> Result<(), Stop> {
-        let method = self.case.rubric.method();
-        let rows = findings
-            .ratings
-            .iter()
-            .map(|(id, verified)| view::row(*id, verified.rating()));
+        let ratings = (findings.ratings.iter()).map(|(id, verified)| (*id, verified.rating()));
         conversation.move_on_to(Stage::Closing);
-        conversation.say(
-            Template::Closing,
-            json!({ "method": method, "rows": rows.collect::<Vec<_>>() }),
-        )?;
+        conversation.say(Template::Closing, view::closing(self.case, ratings))?;
         let outcome = conversation
             .obtain(&mut ClosingDesk::new(&project.verifier, &findings.ratings))
             .await;
