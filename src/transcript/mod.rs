@@ -111,7 +111,8 @@ impl Transcript {
     }
 
     fn write(&self, open: &mut Open, event: &Event) -> anyhow::Result<()> {
-        let line = serde_json::to_string(event)? + "\n";
+        let time = jiff::Timestamp::now();
+        let line = serde_json::to_string(&record::Line { event, time })? + "\n";
         let mut append = || {
             // A kill or a full disk may have left half a line.
             if open.file.metadata()?.len() > open.length {

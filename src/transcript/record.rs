@@ -70,6 +70,14 @@ pub struct Claim {
     pub refused: Vec<String>,
 }
 
+/// An event as it is written. The time is for people: a replay does not read it.
+#[derive(Serialize)]
+pub struct Line<'a> {
+    #[serde(flatten)]
+    pub event: &'a Event,
+    pub time: jiff::Timestamp,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {

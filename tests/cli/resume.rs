@@ -66,6 +66,23 @@ fn killed_at_every_step_an_audit_ends_the_same_and_asks_nothing_twice() {
 }
 
 #[test]
+fn every_event_of_the_transcript_says_when_it_happened() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
+    sandbox.agent_repo();
+    let began = jiff::Timestamp::now();
+    sandbox.audit(&server, &[]).exits(0);
+    let run = began..=jiff::Timestamp::now();
+    let events = ["sent", "replied", "published"].map(|kind| sandbox.events("out", kind));
+    assert_eq!(events.concat().len(), 2 * REQUESTS + 1);
+    for event in events.concat() {
+        assert!(
+            run.contains(&event["time"].as_str().unwrap().parse().unwrap()),
+            "{event}"
+        );
+    }
+}
+
+#[test]
 fn half_a_line_at_the_end_of_the_transcript_is_dropped() {
     let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
     sandbox.agent_repo();
