@@ -5,7 +5,9 @@
 
 mod earlier;
 mod folder;
+mod instructions;
 mod offline;
+mod planted;
 mod publish;
 mod start;
 mod update;
@@ -29,16 +31,10 @@ use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, Provenance, Rater, Sampl
 use crate::rubric::Rubric;
 use crate::snapshot::{Pin, Snapshot};
 use crate::survey::Survey;
-use crate::text::counted;
 use crate::transcript::{History, Recipe, Transcript};
 use crate::verify::{self, CardParts, VerifiedCard};
 use earlier::Basis;
 use update::Reasons;
-
-const PLACES_NAMED: usize = 5;
-const NO_INSTRUCTIONS: &str =
-    "A scan for text that tells reviewers how to rate the project found none.";
-const INSTRUCTIONS: &str = "Text that tells reviewers how to rate the project was found in";
 
 /// A rubric and an analyst. One serves any number of audits at once.
 pub struct Auditor {
@@ -72,10 +68,18 @@ pub struct Outcome {
     pub folder: PathBuf,
     pub spend: Spend,
     pub stop: Option<Stop>,
-    /// A person has edited or signed the card, so the audit left it alone.
-    pub kept: bool,
+    /// Why the card in the folder was left alone, if it was.
+    pub kept: Option<Kept>,
     /// Empty unless this run updated an earlier card.
     pub reopened: Reasons,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    /// A person has edited or signed it.
+    Edited,
+    /// It was to be updated, and is of this very code.
+    Current,
 }
 
 impl Auditor {
@@ -99,14 +103,8 @@ impl Auditor {
     pub async fn finish(&self, mut audit: Audit, controls: &Controls) -> anyhow::Result<Outcome> {
         // It may have waited for its turn in a batch.
         audit.began = Instant::now();
-        if audit.has_edited_card() {
-            return audit.keep_edited_card();
-        }
-        if audit.is_current {
-            return Ok(Outcome {
-                kept: false,
-                ..audit.keep_edited_card()?
-            });
+        if let Some(why) = audit.kept() {
+            return audit.keep_card(why);
         }
         let survey = Survey::run(&audit.snapshot, &self.rubric)?;
         let configuration = audit
@@ -166,9 +164,10 @@ impl Audit {
         Some(&self.basis.as_ref()?.card.subject.pin)
     }
 
-    /// Whether there is nothing to do, since the folder's own card is of this very code.
-    pub fn is_current(&self) -> bool {
-        self.is_current
+    /// Why there is nothing to do but verify the folder's card, if that is so.
+    pub fn kept(&self) -> Option<Kept> {
+        let edited = self.has_edited_card().then_some(Kept::Edited);
+        edited.or(self.is_current.then_some(Kept::Current))
     }
 
     /// What earlier runs of this audit have used.
@@ -214,7 +213,7 @@ impl Audit {
     ) -> anyhow::Result<Outcome> {
         let mut limitations = findings.limitations;
         limitations.push("Only the source was read. Nothing was run or installed.".to_owned());
-        limitations.push(on_reviewer_instructions(survey));
+        limitations.push(instructions::sentence(survey));
         let parts = CardParts {
             date: self.transcript.header().started,
             provenance: Provenance {
@@ -226,6 +225,7 @@ impl Audit {
             ratings: findings.ratings,
             unrated: findings.unrated,
             reaudit_log: findings.reaudit_log,
+            edits: findings.edits,
             closing: findings.closing,
             limitations,
             stopped: findings
@@ -234,19 +234,14 @@ impl Audit {
                 .map(|stop| format!("It did not finish, because {}.", stop.cause())),
         };
         let verified = VerifiedCard::assemble(&self.snapshot, parts).named(self.name.as_deref());
-        let card = self.publish(
-            &verified,
-            findings.edits,
-            &findings.private_notes,
-            findings.refusals,
-        )?;
+        self.publish(&verified, &findings.private_notes, findings.refusals)?;
         Ok(Outcome {
             stop: findings.stop,
-            ..self.outcome(card)
+            ..self.outcome(verified.card().clone())
         })
     }
 
-    fn keep_edited_card(&self) -> anyhow::Result<Outcome> {
+    fn keep_card(&self, why: Kept) -> anyhow::Result<Outcome> {
         let folder = self.folder().display();
         let way_out = || {
             format!(
@@ -260,7 +255,7 @@ impl Audit {
             way_out()
         );
         Ok(Outcome {
-            kept: true,
+            kept: Some(why),
             ..self.outcome(stated.into_card())
         })
     }
@@ -271,29 +266,8 @@ impl Audit {
             folder: self.folder().to_owned(),
             spend: self.spend(),
             stop: None,
-            kept: false,
+            kept: None,
             reopened: Reasons::new(),
         }
     }
-}
-
-fn is_on_reviewer_instructions(limitation: &str) -> bool {
-    limitation == NO_INSTRUCTIONS || limitation.starts_with(INSTRUCTIONS)
-}
-
-fn on_reviewer_instructions(survey: &Survey) -> String {
-    let found = survey.reviewer_instructions();
-    if found.is_empty() {
-        return NO_INSTRUCTIONS.to_owned();
-    }
-    let places: Vec<_> = found
-        .iter()
-        .take(PLACES_NAMED)
-        .map(|place| format!("{}:{}", place.file, place.line))
-        .collect();
-    format!(
-        "{INSTRUCTIONS} {}, and treated as data: {}.",
-        counted(found.len(), "place", "places"),
-        places.join(", ")
-    )
 }

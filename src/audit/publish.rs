@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::{Audit, PRIVATE_NOTES_FILE};
 use crate::analyst::PrivateNote;
 use crate::card::format::{to_json, to_markdown};
-use crate::card::{Card, Edit, JSON_FILE, MARKDOWN_FILE};
+use crate::card::{JSON_FILE, MARKDOWN_FILE};
 use crate::store::{Audience, write_atomically};
 use crate::text::{digest, printable_lines};
 use crate::transcript::Event;
@@ -18,21 +18,16 @@ pub const PRIVATE_NOTES_HEADING: &str = "# Private notes\n\n\
 impl Audit {
     /// Takes a [`VerifiedCard`], so that no other kind can reach an audit's folder this way. A file
     /// that is already right is not touched, and neither are notes that a person has added to.
-    /// `edits` are reviewers' entries in the log, which state nothing about the code.
-    pub fn publish(
+    pub(super) fn publish(
         &self,
         verified: &VerifiedCard,
-        edits: Vec<Edit>,
         notes: &[PrivateNote],
         refusals: u64,
-    ) -> anyhow::Result<Card> {
-        let card = Card {
-            edits,
-            ..verified.card().clone()
-        };
+    ) -> anyhow::Result<()> {
+        let card = verified.card();
         let mut files = vec![
-            (MARKDOWN_FILE, to_markdown(&card), Audience::Public),
-            (JSON_FILE, to_json(&card), Audience::Public),
+            (MARKDOWN_FILE, to_markdown(card), Audience::Public),
+            (JSON_FILE, to_json(card), Audience::Public),
         ];
         if !notes.is_empty() && !self.is_edited(PRIVATE_NOTES_FILE) {
             files.insert(
@@ -59,7 +54,7 @@ impl Audit {
         for (name, content, audience) in files {
             write_atomically(&self.folder.file(name), content.as_bytes(), audience)?;
         }
-        Ok(card)
+        Ok(())
     }
 }
 

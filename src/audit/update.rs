@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::earlier::Basis;
-use super::{Analyst, Audit, Auditor, Outcome, is_on_reviewer_instructions, offline};
+use super::{Analyst, Audit, Auditor, Outcome, instructions, offline};
 use crate::analyst::{self, Case, Controls, Findings, Stop};
 use crate::card::{Card, Closing, Rater};
 use crate::rubric::{CriterionId, Kind};
@@ -32,7 +32,7 @@ impl Auditor {
         };
         if let Some(closing) = &mut update.closing {
             (closing.limitations)
-                .retain(|it| !Lineage::wrote(it) && !is_on_reviewer_instructions(it));
+                .retain(|it| !Lineage::wrote(it) && !instructions::is_sentence(it));
         }
         let mut findings = match &self.analyst {
             Analyst::Model(model) if !update.is_settled() => {

@@ -8,7 +8,7 @@ use super::progress::Display;
 use super::target_args::TargetArgs;
 use super::{Exit, interrupt, output};
 use crate::analyst::Controls;
-use crate::audit::{Analyst, Audit, Auditor, Earlier, Job, Outcome, PRIVATE_NOTES_FILE};
+use crate::audit::{Analyst, Audit, Auditor, Earlier, Job, Kept, Outcome, PRIVATE_NOTES_FILE};
 use crate::budget::Limits;
 use crate::card::MARKDOWN_FILE;
 use crate::report::terminal;
@@ -55,10 +55,14 @@ impl Args {
             .for_each(|warning| output::warning(warning));
         let outcome = finish(&auditor, audit, self.auditor.limits())?;
         output::result(&summary(&outcome))?;
-        if outcome.kept {
-            output::note(
+        match outcome.kept {
+            Some(Kept::Edited) => output::note(
                 "A person has edited or signed this card, so it was left as it is. Use --out for a new audit.",
-            );
+            ),
+            Some(Kept::Current) => {
+                output::note("The card is of this very code, so there is nothing to update.")
+            }
+            None => {}
         }
         Ok(self.judge(&outcome))
     }
@@ -72,7 +76,7 @@ impl Args {
         let target = Target::parse(target)?;
         let by_name =
             || Path::new("depthscore").join(Job::default_name(&target, subpath.as_deref()));
-        Ok(Job {
+        let job = Job {
             out: self.out.clone().unwrap_or_else(by_name),
             options: OpenOptions {
                 rev: rev.clone(),
@@ -81,7 +85,11 @@ impl Args {
             configuration: self.configuration.clone(),
             name: None,
             target,
-        })
+        };
+        if self.out.is_none() {
+            job.refuse_planted("name another folder with --out, or that one if it is your own")?;
+        }
+        Ok(job)
     }
 
     fn judge(&self, outcome: &Outcome) -> Exit {
@@ -104,10 +112,7 @@ impl Args {
 }
 
 fn finish(auditor: &Auditor, audit: Audit, limits: Limits) -> anyhow::Result<Outcome> {
-    if audit.is_current() {
-        output::note("The card is of this very code, so there is nothing to update.");
-    }
-    let (Analyst::Model(model), false) = (&auditor.analyst, audit.is_current()) else {
+    let (Analyst::Model(model), None) = (&auditor.analyst, audit.kept()) else {
         return futures::executor::block_on(auditor.finish(audit, &Controls::default()));
     };
     let (name, model) = (&audit.snapshot.subject().name, &model.settings.name);

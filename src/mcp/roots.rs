@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 
 use crate::audit::Folder;
-use crate::snapshot::Target;
+use crate::snapshot::{GitDir, Target};
 
 const MAX_POINTER_BYTES: u64 = 1 << 20;
 
@@ -75,9 +75,12 @@ impl Roots {
             !path.ancestors().any(Folder::is_ours),
             "the target is in an audit's folder, which is private; name the code itself"
         );
-        self.check_repository(&path)?;
-        // Parsed again, so that what is opened is the very path that was checked.
-        Ok(Target::parse(&target.location())?)
+        // Parsed again, so that messages show the resolved path and not the agent's way to it.
+        let target = Target::parse(&target.location())?;
+        if let Some(repository) = target.repository() {
+            self.check_repository(repository)?;
+        }
+        Ok(target)
     }
 
     /// The audit's folder, which need not exist yet.
@@ -106,31 +109,15 @@ impl Roots {
         Ok(out)
     }
 
-    /// Follows the search for a repository that opening `path` makes, as far as the first that it finds.
-    fn check_repository(&self, path: &Path) -> anyhow::Result<()> {
-        for folder in path.ancestors() {
-            let dot_git = folder.join(".git");
-            let own = match pointer(&dot_git)? {
-                Some(text) => (text.strip_prefix("gitdir:")).map(|to| folder.join(to.trim())),
-                None => Some(dot_git),
-            };
-            let bare = (folder == path).then(|| path.to_owned());
-            for own in own.into_iter().chain(bare) {
-                let common = pointer(&own.join("commondir"))?;
-                let common = common.map_or_else(|| own.clone(), |to| own.join(to.trim()));
-                if own.join("HEAD").is_file() && common.join("objects").is_dir() {
-                    ensure!(
-                        self.holds(folder),
-                        "the target is part of a git repository that begins above the roots; the user can start the server with --root at the top of it, and `subpath` then picks the folder"
-                    );
-                    for place in [&own, &common, &common.join("refs")] {
-                        self.check_git_place(place)?;
-                    }
-                    return self.check_stores(common.join("objects"));
-                }
-            }
+    fn check_repository(&self, repository: &GitDir) -> anyhow::Result<()> {
+        ensure!(
+            self.holds(repository.top()),
+            "the target is part of a git repository that begins above the roots; the user can start the server with --root at the top of it, and `subpath` then picks the folder"
+        );
+        for place in repository.bookkeeping() {
+            self.check_git_place(&place)?;
         }
-        Ok(())
+        self.check_stores(repository.object_store())
     }
 
     /// An object store, the links in it, and every store that it borrows from.

@@ -9,7 +9,7 @@ use super::catalog::{Call, StartArguments};
 use super::claims::{Claims, Step, Verdict, configuration, criterion_in};
 use super::words::Say;
 use super::{Answer, Arguments, Setup};
-use crate::analyst::desk::{Profiled, Submission};
+use crate::analyst::desk::Submission;
 use crate::analyst::prompts::Template;
 use crate::analyst::{Case, view};
 use crate::audit::{Audit, Job, PRIVATE_NOTES_FILE};
@@ -19,7 +19,7 @@ use crate::report::terminal;
 use crate::snapshot::OpenOptions;
 use crate::survey::Survey;
 use crate::text::printable_lines;
-use crate::tools::{Tool, Toolbox};
+use crate::tools::Toolbox;
 use crate::transcript::{Claim, Event, Recipe};
 
 #[derive(Default)]
@@ -89,13 +89,15 @@ fn job(setup: &Setup, sent: Arguments) -> anyhow::Result<Job> {
         let name = Job::default_name(&target, subpath.as_deref());
         format!("depthscore/{name}")
     };
-    Ok(Job {
+    let job = Job {
         out: setup.roots.out(&given(asked.out).unwrap_or_else(by_name))?,
         options: OpenOptions { rev, subpath },
         configuration: asked.configuration,
         name: None,
         target,
-    })
+    };
+    job.refuse_planted("name a new folder with `out`")?;
+    Ok(job)
 }
 
 impl Open {
@@ -151,44 +153,20 @@ impl Open {
     fn task(&self, setup: &Setup, toolbox: &Toolbox) -> anyhow::Result<String> {
         let survey = self.survey(setup)?;
         let case = self.case(setup, &survey);
-        let (method, next) = (setup.rubric.method(), self.claims.next());
-        let subject = case.snapshot.subject();
+        let next = self.claims.next();
         let render = |template, values: Value| setup.prompts.render(template, values);
-        let Some(Profiled { profile, briefing }) = self.claims.profiled() else {
-            return render(
-                Template::Profile,
-                json!({
-                    "method": method,
-                    "subject": subject,
-                    "configuration": case.configuration,
-                    "overview": case.survey.overview(),
-                    "files": toolbox.call(Tool::ListFiles, &json!({})).ok(),
-                    "readme": null,
-                }),
-            );
+        let Some(profiled) = self.claims.profiled() else {
+            return render(Template::Profile, view::profile(case, toolbox, None));
         };
-        let project = render(
-            Template::Project,
-            json!({
-                "subject": subject,
-                "profile": profile.profile(),
-                "kind_rule": method.kinds.rule(profile.kind()),
-                "briefing": briefing,
-            }),
-        )?;
+        let project = render(Template::Project, view::project(case, profiled))?;
         let ratings = self.claims.findings().ratings;
         let ratings = ratings.iter().map(|(id, rated)| (*id, rated.rating()));
         let task = match next {
             Step::SecondPass => {
-                let shown =
-                    ratings.map(|(id, rated)| view::rating(case, id, profile.kind(), rated));
-                let values = json!({ "method": method, "ratings": shown.collect::<Vec<_>>() });
+                let values = view::second_pass(case, profiled.profile.kind(), ratings);
                 render(Template::SecondPass, values)
             }
-            Step::Closing => {
-                let rows: Vec<_> = ratings.map(|(id, rated)| view::row(id, rated)).collect();
-                render(Template::Closing, json!({ "method": method, "rows": rows }))
-            }
+            Step::Closing => render(Template::Closing, view::closing(case, ratings)),
             _ => setup.say(Say::Next { next: &next }),
         }?;
         Ok(format!("{project}\n\n{task}"))

@@ -22,6 +22,7 @@ mod walk;
 
 pub use error::SnapshotError;
 pub use file::{SourceFile, View};
+pub use git::{GitDir, is_committed};
 pub use open::{OpenOptions, Opened, open, resolve};
 pub use revision::clean_subpath;
 pub use subject::{Pin, Subject, slug};

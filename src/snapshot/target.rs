@@ -145,6 +145,24 @@ impl Target {
         }
     }
 
+    /// The repository on this machine that it is, or lies in.
+    pub fn repository(&self) -> Option<&GitDir> {
+        match &self.place {
+            Place::Remote(_) => None,
+            Place::Local { repository, .. } => repository.as_ref(),
+        }
+    }
+
+    /// Whether an absolute path lies in the target's folder, or in the work tree around it.
+    pub fn contains(&self, other: &Path) -> bool {
+        match &self.place {
+            Place::Remote(_) => false,
+            Place::Local { path, repository } => {
+                other.starts_with(repository.as_ref().map_or(path.as_path(), GitDir::top))
+            }
+        }
+    }
+
     /// Equal for two ways of writing the same target.
     pub fn key(&self) -> String {
         match &self.place {

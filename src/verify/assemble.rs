@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::checker::Checker;
 use super::prose::cleaned;
 use super::{Place, VerifiedClosing, VerifiedProfile, VerifiedRating, closing, rating};
-use crate::card::{Card, Closing, Evidence, NotExamined, Provenance, Revision, State};
+use crate::card::{Card, Closing, Edit, Evidence, NotExamined, Provenance, Revision, State};
 use crate::rubric::CriterionId;
 use crate::snapshot::{Snapshot, UnreadReason, View};
 
@@ -23,6 +23,8 @@ pub struct CardParts {
     pub unrated: BTreeMap<CriterionId, String>,
     /// The levels that the verifier lowered are added to it.
     pub reaudit_log: Vec<Revision>,
+    /// Reviewers' entries in the log, which state nothing about the code.
+    pub edits: Vec<Edit>,
     pub closing: Option<VerifiedClosing>,
     /// Listed after those of the closing.
     pub limitations: Vec<String>,
@@ -58,7 +60,7 @@ impl VerifiedCard {
                 .collect(),
             unrated,
             reaudit_log: reaudit_log(&checker, &parts),
-            edits: Vec::new(),
+            edits: parts.edits.clone(),
             closing: fitted_closing(&checker, &parts),
         };
         let lists = (card.ratings.values_mut().flat_map(rating::evidence_lists))

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod architecture;
 mod audit;
 mod batch;
 mod batch_crashes;
@@ -13,6 +14,7 @@ mod eval;
 mod local_model;
 mod manual;
 mod mcp;
+mod planted;
 mod providers;
 mod publishing;
 mod recorded;

@@ -17,6 +17,7 @@ pub use refs::{Refs, full_id, split_rev};
 use super::SnapshotError;
 use super::address::Address;
 use super::disk::read_small_text;
+use super::walk::Tree;
 
 #[derive(Debug, Clone)]
 pub struct GitDir {
@@ -55,6 +56,24 @@ impl GitDir {
         })
     }
 
+    /// The work tree, or a bare repository's own folder.
+    pub fn top(&self) -> &Path {
+        self.work_tree.as_ref().unwrap_or(&self.own)
+    }
+
+    /// The folders that its references and configuration are read from.
+    pub fn bookkeeping(&self) -> [PathBuf; 3] {
+        [
+            self.own.clone(),
+            self.common.clone(),
+            self.common.join("refs"),
+        ]
+    }
+
+    pub fn object_store(&self) -> PathBuf {
+        self.common.join("objects")
+    }
+
     pub fn has_work_tree(&self) -> bool {
         self.work_tree.is_some()
     }
@@ -72,12 +91,7 @@ impl GitDir {
 
     pub fn open(&self) -> Result<(Objects, Refs), SnapshotError> {
         let refuse = |problem: &str| SnapshotError::Repository {
-            path: self
-                .work_tree
-                .as_ref()
-                .unwrap_or(&self.own)
-                .display()
-                .to_string(),
+            path: self.top().display().to_string(),
             problem: problem.into(),
         };
         let uses = |key, usual: &str| {
@@ -95,7 +109,7 @@ impl GitDir {
             ));
         }
         Ok((
-            Objects::open(&self.common.join("objects"))?,
+            Objects::open(&self.object_store())?,
             Refs::read(&self.own, &self.common),
         ))
     }
@@ -116,4 +130,24 @@ impl GitDir {
                 .then(|| value.to_owned())
         })
     }
+}
+
+/// Whether the work tree around `path` has it at `HEAD`.
+pub fn is_committed(path: &Path) -> bool {
+    let found = || {
+        let folder = path.parent()?.canonicalize().ok()?;
+        let git = GitDir::discover(&folder)?;
+        let (objects, refs) = git.open().ok()?;
+        let head = objects.resolve(&refs, "HEAD")?;
+        let tree = objects.folder(head, git.inner_path(&folder).as_deref())?;
+        let name = path.file_name()?.as_encoded_bytes();
+        Some(
+            objects
+                .list(&tree)
+                .ok()?
+                .iter()
+                .any(|entry| entry.name == name),
+        )
+    };
+    found().unwrap_or(false)
 }

@@ -170,6 +170,7 @@ fn parts(snapshot: &Snapshot, ratings: BTreeMap<CriterionId, VerifiedRating>) ->
         ratings,
         unrated: BTreeMap::new(),
         reaudit_log: Vec::new(),
+        edits: Vec::new(),
         closing: Some(closing),
         limitations: Vec::new(),
         stopped: None,
