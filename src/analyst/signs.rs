@@ -22,9 +22,9 @@ pub fn signs(
     else {
         return Ok(BTreeMap::new());
     };
-    let before = offline::analyse(change.old, &Survey::run(change.old, rubric)?, rubric, None)?;
+    let before = offline::analyse(change.old, &survey.of_other(change.old), rubric, None)?;
     let after = offline::analyse(change.new, survey, rubric, None)?;
-    let mut signs = new_leads(trail, rubric, survey)?;
+    let mut signs = new_leads(trail, survey);
     let likeliest =
         (signs.values().flatten().find_map(|lead| lead.patch.clone())).unwrap_or(alteration);
     for id in CriterionId::ALL {

@@ -30,7 +30,7 @@ use crate::budget::Spend;
 use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE, Provenance, Rater, Samples};
 use crate::rubric::Rubric;
 use crate::snapshot::{Pin, Snapshot};
-use crate::survey::Survey;
+use crate::survey::{Queries, Survey};
 use crate::transcript::{History, Recipe, Transcript};
 use crate::verify::{self, CardParts, VerifiedCard};
 use earlier::Basis;
@@ -39,6 +39,7 @@ use update::Reasons;
 /// A rubric and an analyst. One serves any number of audits at once.
 pub struct Auditor {
     pub rubric: Rubric,
+    pub queries: Queries,
     pub analyst: Analyst,
 }
 
@@ -106,7 +107,7 @@ impl Auditor {
         if let Some(why) = audit.kept() {
             return audit.keep_card(why);
         }
-        let survey = Survey::run(&audit.snapshot, &self.rubric)?;
+        let survey = Survey::run(&audit.snapshot, &self.queries);
         let configuration = audit
             .transcript
             .header()

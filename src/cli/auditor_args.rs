@@ -15,6 +15,7 @@ use crate::audit::{Analyst, Auditor};
 use crate::budget::Limits;
 use crate::endpoint::{Endpoint, Usd};
 use crate::rubric::Rubric;
+use crate::survey::Queries;
 
 #[derive(Args)]
 pub struct AuditorArgs {
@@ -68,6 +69,7 @@ impl AuditorArgs {
                 );
             }
             return Ok(Auditor {
+                queries: Queries::compile(&rubric)?,
                 rubric,
                 analyst: Analyst::Offline,
             });
@@ -85,6 +87,7 @@ impl AuditorArgs {
             concurrency: self.concurrency,
         };
         Ok(Auditor {
+            queries: Queries::compile(&rubric)?,
             rubric,
             analyst: Analyst::Model(Box::new(model)),
         })

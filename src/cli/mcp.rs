@@ -7,6 +7,7 @@ use super::{Exit, interrupt, output};
 use crate::analyst::prompts::Prompts;
 use crate::mcp::{Roots, Server, Setup};
 use crate::rubric::Rubric;
+use crate::survey::Queries;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,9 +29,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let rubric = (args.rubric.as_deref()).map_or_else(Rubric::built_in, Rubric::load)?;
     let server = Server::new(Setup {
         roots: Roots::new(&args.root, args.allow_remote)?,
-        rubric: (args.rubric.as_deref()).map_or_else(Rubric::built_in, Rubric::load)?,
+        queries: Queries::compile(&rubric)?,
+        rubric,
         prompts: Prompts::load(args.prompts.as_deref())?,
     })?;
     if std::io::stdin().is_terminal() {

@@ -10,7 +10,7 @@ use super::target_args::TargetArgs;
 use super::{Exit, output};
 use crate::rubric::{CriterionId, Rubric};
 use crate::snapshot::Subject;
-use crate::survey::{Lead, Overview, ReviewerInstruction, Survey};
+use crate::survey::{Lead, Overview, Queries, ReviewerInstruction, Survey};
 use crate::text::{counted, printable};
 
 const JSON_VERSION: u32 = 1;
@@ -48,8 +48,9 @@ struct Report<'a> {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let rubric = (args.rubric.as_deref()).map_or_else(Rubric::built_in, Rubric::load)?;
+    let queries = Queries::compile(&rubric)?;
     let snapshot = args.target.open()?;
-    let survey = Survey::run(&snapshot, &rubric)?;
+    let survey = Survey::run(&snapshot, &queries);
     let report = Report {
         version: JSON_VERSION,
         subject: snapshot.subject(),

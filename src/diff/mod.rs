@@ -16,7 +16,7 @@ use crate::score::{Points, Total};
 use crate::since::moves::{self, Move};
 use crate::since::{Cause, Trail};
 use crate::snapshot::{Pin, Snapshot};
-use crate::survey::Survey;
+use crate::survey::{Queries, Survey};
 
 pub struct Comparison {
     pub before: Standpoint,
@@ -68,7 +68,8 @@ pub fn compare((before, old): Rated<'_>, (after, new): Rated<'_>) -> anyhow::Res
     let mut found = match &trail {
         Some(trail) if old.is_some() => {
             let rubric = Rubric::built_in()?;
-            signs(trail, &rubric, &Survey::run(trail.new, &rubric)?)?
+            let queries = Queries::compile(&rubric)?;
+            signs(trail, &rubric, &Survey::run(trail.new, &queries))?
         }
         _ => Default::default(),
     };

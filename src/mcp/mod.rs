@@ -16,11 +16,13 @@ pub use server::Server;
 
 use crate::analyst::prompts::Prompts;
 use crate::rubric::Rubric;
+use crate::survey::Queries;
 
 /// What the person who starts the server decides, and the agent cannot change.
 pub struct Setup {
     pub roots: Roots,
     pub rubric: Rubric,
+    pub queries: Queries,
     pub prompts: Prompts,
 }
 

@@ -123,8 +123,8 @@ impl Open {
     }
 
     /// A survey borrows the snapshot and parses only what it is asked about, so each call makes its own.
-    fn survey(&self, setup: &Setup) -> anyhow::Result<Survey<'_>> {
-        Survey::run(&self.audit.snapshot, &setup.rubric)
+    fn survey<'a>(&'a self, setup: &'a Setup) -> Survey<'a> {
+        Survey::run(&self.audit.snapshot, &setup.queries)
     }
 
     fn case<'a>(&'a self, setup: &'a Setup, survey: &'a Survey<'a>) -> Case<'a> {
@@ -151,7 +151,7 @@ impl Open {
 
     /// All that an agent with no memory of this audit needs for the next step.
     fn task(&self, setup: &Setup, toolbox: &Toolbox) -> anyhow::Result<String> {
-        let survey = self.survey(setup)?;
+        let survey = self.survey(setup);
         let case = self.case(setup, &survey);
         let next = self.claims.next();
         let render = |template, values: Value| setup.prompts.render(template, values);
@@ -177,7 +177,7 @@ impl Open {
         let Some(kind) = (self.claims.profiled()).map(|profiled| profiled.profile.kind()) else {
             return self.out_of_turn(setup, Call::Criterion.name());
         };
-        let survey = self.survey(setup)?;
+        let survey = self.survey(setup);
         let case = self.case(setup, &survey);
         let ladder =
             (setup.prompts).render(Template::Criterion, view::criterion(case, id, kind))?;
@@ -240,7 +240,7 @@ impl Open {
             ..Provenance::default()
         };
         let outcome =
-            (self.audit).conclude(self.claims.findings(), &self.survey(setup)?, provenance)?;
+            (self.audit).conclude(self.claims.findings(), &self.survey(setup), provenance)?;
         setup.say(Say::Finished {
             summary: &console::strip_ansi_codes(&terminal::summary(&outcome.card)),
             folder: &self.folder(),

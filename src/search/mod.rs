@@ -5,6 +5,7 @@
 //! own searches are built by writing the command and parsing it, so the two cannot drift apart.
 
 mod flags;
+mod locate;
 mod scope;
 mod select;
 #[cfg(test)]
@@ -12,7 +13,7 @@ mod tests;
 
 use grep_matcher::LineTerminator;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{SearcherBuilder, sinks};
+use grep_searcher::{Searcher, SearcherBuilder, sinks};
 use rayon::prelude::*;
 
 use crate::snapshot::{Snapshot, SourceFile, UnreadReason, View};
@@ -20,6 +21,7 @@ use crate::text::{is_deceptive, one_line};
 use flags::Flags;
 use select::Selector;
 
+pub use locate::{Located, files_and_folders, locate, plain_path, rated_root, readings};
 pub use scope::{tidy_path, tidy_scope};
 
 const MAX_COMMAND_CHARS: usize = 4000;
@@ -154,13 +156,29 @@ impl Query {
         let searched = self.files(snapshot, scope)?;
         let files = searched
             .par_iter()
-            .map(|file| FileMatches {
-                file,
-                lines: self.matching_lines(file.text(view)),
-            })
+            .map_init(
+                || self.searcher(),
+                |searcher, file| FileMatches {
+                    file,
+                    lines: self.matching_lines(searcher, file.text(view)),
+                },
+            )
             .filter(|found| !found.lines.is_empty())
             .collect();
         Ok(Matches { searched, files })
+    }
+
+    /// Whether the two views give different hits. It searches only the files that hold a secret.
+    pub fn meets_a_secret(&self, snapshot: &Snapshot, scope: &[String]) -> bool {
+        let mut searcher = self.searcher();
+        let files = self.files(snapshot, scope).unwrap_or_default();
+        (files.iter())
+            .map(|file| (file.text(View::Raw), file.text(View::Redacted)))
+            .filter(|(raw, redacted)| !std::ptr::eq(*raw, *redacted))
+            .any(|(raw, redacted)| {
+                self.matching_lines(&mut searcher, raw)
+                    != self.matching_lines(&mut searcher, redacted)
+            })
     }
 
     /// The files that [`Self::run`] would look at.
@@ -178,21 +196,23 @@ impl Query {
         self.selector.files(snapshot, &roots)
     }
 
-    fn matching_lines(&self, text: &str) -> Vec<usize> {
+    fn searcher(&self) -> Searcher {
         let mut builder = SearcherBuilder::new();
         builder.invert_match(self.flags.invert_match);
         if self.flags.crlf {
             builder.line_terminator(LineTerminator::crlf());
         }
+        builder.build()
+    }
+
+    fn matching_lines(&self, searcher: &mut Searcher, text: &str) -> Vec<usize> {
         let mut lines = Vec::new();
         let collect = sinks::Bytes(|number, _| {
             lines.push(number as usize);
             Ok(true)
         });
         // Neither reading a slice nor the sink above can fail.
-        let _ = builder
-            .build()
-            .search_slice(&self.matcher, text.as_bytes(), collect);
+        let _ = searcher.search_slice(&self.matcher, text.as_bytes(), collect);
         lines
     }
 }

@@ -4,22 +4,18 @@ use std::collections::BTreeMap;
 
 use super::{Cause, CauseKind, Trail};
 use crate::change::Spot;
-use crate::rubric::{CriterionId, Rubric};
+use crate::rubric::CriterionId;
 use crate::survey::Survey;
 
 /// `survey` is of the whole new snapshot. Without the old one no lead can be called new.
-pub fn new_leads(
-    trail: &Trail<'_>,
-    rubric: &Rubric,
-    survey: &Survey<'_>,
-) -> anyhow::Result<BTreeMap<CriterionId, Vec<Cause>>> {
+pub fn new_leads(trail: &Trail<'_>, survey: &Survey<'_>) -> BTreeMap<CriterionId, Vec<Cause>> {
     let Some(change) = trail.change() else {
-        return Ok(BTreeMap::new());
+        return BTreeMap::new();
     };
     // A survey keeps only the best few leads of each signal. In a large project the old ones would
     // crowd out a new one, so the changed code is surveyed on its own as well.
     let excerpt = change.excerpt();
-    let of_change = Survey::run(&excerpt, rubric)?;
+    let of_change = survey.of_other(&excerpt);
     let causes = |criterion| {
         let mut causes = Vec::new();
         for lead in (survey.leads(criterion).into_iter()).chain(of_change.leads(criterion)) {
@@ -34,5 +30,5 @@ pub fn new_leads(
         }
         (criterion, causes)
     };
-    Ok(CriterionId::ALL.map(causes).into())
+    CriterionId::ALL.map(causes).into()
 }

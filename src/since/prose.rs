@@ -2,15 +2,17 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::trail::{citations, spot_of};
 use super::{Cause, Trail};
 use crate::change::Spot;
+use crate::snapshot::ends_in;
+use crate::verify::{Reference, references};
 
-static MENTION: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"([\w@+./-]*\w)(?::([0-9]+(?:[-–][0-9]+)?(?:,[0-9]+(?:[-–][0-9]+)?)*))?").ok()
-});
+/// With the start of its line numbers, if it has any.
+static WORD: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"[\w@+./-]*\w(?::[0-9])?").ok());
 
 enum Named {
     /// An old file's path, and how many bytes of the text name it.
@@ -24,31 +26,33 @@ impl Trail<'_> {
     /// otherwise point at other code.
     pub(super) fn follow_prose(&self, text: &str, causes: &mut Vec<Cause>) -> String {
         let (mut moved, mut done) = (String::new(), 0);
-        for found in MENTION.iter().flat_map(|regex| regex.captures_iter(text)) {
-            let (Some(whole), Some(word)) = (found.get(0), found.get(1)) else {
-                continue;
+        for reference in references(text) {
+            let before = text.get(done..reference.colon).unwrap_or_default();
+            let (length, replacement) = match self.named(before, &reference) {
+                Named::File(path, length) => (
+                    length,
+                    self.follow_reference(&path, reference.ranges, causes),
+                ),
+                Named::Several => (reference.word.len(), reference.word.to_owned()),
+                Named::Nothing => continue,
             };
-            let before = text.get(done..word.end()).unwrap_or_default();
-            let replacement = match found.get(2) {
-                None => self
-                    .renamed_file(word.as_str())
-                    .map(|path| (word.len(), path)),
-                Some(ranges) => match self.named(before, word.as_str()) {
-                    Named::File(path, length) => Some((
-                        length,
-                        self.follow_reference(&path, ranges.as_str(), causes),
-                    )),
-                    Named::Several => Some((word.len(), word.as_str().to_owned())),
-                    Named::Nothing => None,
-                },
-            };
-            if let Some((length, replacement)) = replacement {
-                moved += text.get(done..word.end() - length).unwrap_or_default();
-                moved += &replacement;
-                done = whole.end();
-            }
+            moved += &self.follow_paths(before.split_at(before.len() - length).0);
+            moved += &replacement;
+            done = reference.end();
         }
-        moved + text.get(done..).unwrap_or_default()
+        moved + &self.follow_paths(text.get(done..).unwrap_or_default())
+    }
+
+    /// For the paths that stand without lines.
+    fn follow_paths(&self, text: &str) -> String {
+        let renamed = |word: &Captures<'_>| {
+            let word = word.get_match().as_str();
+            self.renamed_file(word).unwrap_or_else(|| word.to_owned())
+        };
+        (WORD
+            .as_ref()
+            .map_or(text.into(), |word| word.replace_all(text, renamed)))
+        .into_owned()
     }
 
     fn follow_reference(&self, path: &str, ranges: &str, causes: &mut Vec<Cause>) -> String {
@@ -80,9 +84,7 @@ impl Trail<'_> {
     /// For a path or its end, which is replaced by as many parts of the new one. A word with no dot
     /// or slash is none, though a file may be called `run`.
     fn renamed_file(&self, word: &str) -> Option<String> {
-        let is_meant = |path: &str| {
-            (path.strip_suffix(word)).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-        };
+        let is_meant = |path: &str| ends_in(path, word);
         let mut renames = self
             .renames()
             .filter(|(old, _)| word.contains(['.', '/']) && is_meant(old));
@@ -100,23 +102,17 @@ impl Trail<'_> {
     }
 
     /// The file that `before` ends by naming. A card from elsewhere may give only the end of a path.
-    fn named(&self, before: &str, word: &str) -> Named {
+    fn named(&self, before: &str, reference: &Reference<'_>) -> Named {
         let cited: Vec<String> = citations(self.earlier).map(|it| spot_of(it).file).collect();
         let known = self.change().map_or(self.new, |change| change.old).files();
         let mut paths: Vec<&str> = known.iter().map(|file| file.path()).collect();
         paths.extend(cited.iter().map(String::as_str));
-        let in_full = paths
-            .iter()
-            .filter(|path| path.len() >= word.len() && before.ends_with(**path));
-        if let Some(path) = in_full.max_by_key(|path| path.len()) {
-            return Named::File((*path).to_owned(), path.len());
+        if let Some(path) = reference.whole_path(before, paths.iter().copied()) {
+            return Named::File(path.to_owned(), path.len());
         }
-        let ending = format!(
-            "/{}",
-            word.trim_start_matches(".../").trim_start_matches("./")
-        );
-        let fits = |path: &&str| word.contains(['.', '/']) && format!("/{path}").ends_with(&ending);
-        paths.retain(fits);
+        // What follows two slashes is a URL's host.
+        let is_path = !reference.is_bare_word() && !reference.word.starts_with("//");
+        paths.retain(|path| is_path && ends_in(path, reference.ending()));
         if paths.iter().any(|path| cited.iter().any(|it| it == path)) {
             paths.retain(|path| cited.iter().any(|it| it == path));
         }
@@ -124,7 +120,7 @@ impl Trail<'_> {
         paths.dedup();
         match paths.as_slice() {
             [] => Named::Nothing,
-            [only] => Named::File((*only).to_owned(), word.len()),
+            [only] => Named::File((*only).to_owned(), reference.word.len()),
             _ => Named::Several,
         }
     }

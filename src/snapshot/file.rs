@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 /// Which text of a file is read. Both have the same lines at the same numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum View {
     /// For counts that go on a card and for parsing. None of it may be shown or sent.
     Raw,
@@ -48,7 +48,8 @@ impl SourceFile {
     }
 
     pub fn line_count(&self) -> usize {
-        self.raw.lines().count()
+        let is_open = !self.raw.is_empty() && !self.raw.ends_with('\n');
+        memchr::memchr_iter(b'\n', self.raw.as_bytes()).count() + usize::from(is_open)
     }
 
     /// Lines `first` to `last` with their numbers, counted from 1, as far as the file has them.

@@ -144,3 +144,8 @@ pub fn is_within(path: &str, folder: &str) -> bool {
             .strip_prefix(folder)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
+
+/// Whether `path` is `ending`, or ends in these whole parts.
+pub fn ends_in(path: &str, ending: &str) -> bool {
+    (path.strip_suffix(ending)).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+}

@@ -34,10 +34,16 @@ pub fn parse(file: &SourceFile) -> Option<Parsed<'_>> {
 /// [`parse`] for either text. Lines are the same in both, and byte offsets are not.
 pub fn parse_view(file: &SourceFile, view: View) -> Option<Parsed<'_>> {
     let language = Language::of(file.path())?;
-    let text = file.text(view);
-    if text.len() > MAX_BYTES || (language == Language::Python && is_indented_absurdly(text)) {
-        return None;
-    }
+    let text = Some(file.text(view)).filter(|text| is_within_limits(language, text))?;
+    Some(Parsed::new(language, text, syntax_tree(language, text)?))
+}
+
+pub(super) fn is_within_limits(language: Language, text: &str) -> bool {
+    text.len() <= MAX_BYTES && !(language == Language::Python && is_indented_absurdly(text))
+}
+
+/// `None` if it takes too much work.
+pub(super) fn syntax_tree(language: Language, text: &str) -> Option<Tree> {
     // The parser reports every hundred steps, and reads a chunk again whenever it backtracks.
     let work_left = Cell::new(2_000 + text.len() / 2);
     let spend = || work_left.replace(work_left.get().saturating_sub(1)) > 0;
@@ -62,11 +68,7 @@ pub fn parse_view(file: &SourceFile, view: View) -> Option<Parsed<'_>> {
         let options = ParseOptions::new().progress_callback(&mut progress);
         parser.parse_with_options(&mut read, None, Some(options))
     })?;
-    (work_left.get() > 0).then_some(Parsed {
-        language,
-        text,
-        tree,
-    })
+    (work_left.get() > 0).then_some(tree)
 }
 
 fn is_indented_absurdly(text: &str) -> bool {
@@ -88,6 +90,14 @@ fn is_indented_absurdly(text: &str) -> bool {
 }
 
 impl<'a> Parsed<'a> {
+    pub(super) fn new(language: Language, text: &'a str, tree: Tree) -> Self {
+        Self {
+            language,
+            text,
+            tree,
+        }
+    }
+
     pub fn language(&self) -> Language {
         self.language
     }

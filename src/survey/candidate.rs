@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::examine::Examined;
-use super::prefilter::Sites;
+use super::prefilter::{MatcherId, Sites};
 use super::signal::{Settings, Signal};
 use crate::snapshot::{Snapshot, SourceFile, View};
 use crate::source::{Content, Role};
@@ -21,6 +21,7 @@ pub struct Candidate<'s> {
     pub is_front_end: bool,
     pub points: i32,
     pub sites: Sites,
+    /// Set only if the whole file had to be parsed.
     pub examined: OnceLock<Examined>,
 }
 
@@ -29,6 +30,11 @@ impl Candidate<'_> {
     pub fn points_for(&self, signal: &Signal) -> i32 {
         let is_preferred = (signal.prefer.as_ref()).is_some_and(|it| it.is_match(self.relative));
         self.points + i32::from(is_preferred) * PREFERRED_PATH + i32::from(self.is_upkeep) * UPKEEP
+    }
+
+    /// Those of one signal's matchers.
+    pub fn sites_of(&self, signal: usize) -> impl Iterator<Item = (&MatcherId, &Vec<usize>)> {
+        self.sites.range((signal, 0)..(signal + 1, 0))
     }
 
     pub fn is_unparsed_code(&self) -> bool {

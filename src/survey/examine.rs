@@ -1,20 +1,21 @@
 //! Parses one file, and keeps those of its sites that hold.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::cell::{LazyCell, OnceCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::names::Names;
 use super::prefilter::line_at;
-use super::signal::{Matcher, Region, Settings, Signal, Target};
+use super::queries::Queries;
+use super::signal::{Matcher, Region, Signal, Target};
 use super::{Candidate, Lead, line_number, shown_line};
 use crate::redact::redact;
 use crate::snapshot::View;
 use crate::source::{
-    Content, Language, NamedDefault, Outline, Parsed, Prose, config_defaults, defaults,
-    lines_with_offsets, outline, parse,
+    Content, Language, NamedDefault, Outline, Parsed, Prose, Statement, config_defaults, defaults,
+    lines_with_offsets, outline, parse, parse_abridged,
 };
 
 /// How much of a long call its conditions see, and its citation spans.
@@ -29,54 +30,74 @@ pub struct Examined {
     pub parse_failed: bool,
 }
 
-pub fn examine(file: &Candidate<'_>, signals: &[Signal], settings: &Settings) -> Examined {
-    let parsed = parse(file.source);
-    let reading = Reading {
-        file,
-        text: file.source.text(View::Raw),
-        parsed: parsed.as_ref(),
-        prose: OnceCell::new(),
-        names: OnceCell::new(),
-        outline: OnceCell::new(),
-        defaults: OnceCell::new(),
-    };
-    let mut leads: BTreeMap<usize, Vec<Lead>> = BTreeMap::new();
-    for (&(index, position), offsets) in &file.sites {
-        let signal = signals.get(index);
-        let Some((signal, matcher)) = signal.zip(signal.and_then(|it| it.matchers.get(position)))
-        else {
-            continue;
-        };
-        let spans = reading.spans(matcher, offsets).into_iter();
-        for span in spans.filter(|span| reading.is_live(span.start)) {
-            let kept = leads.entry(index).or_default();
-            let lead = reading.lead(signal, span);
-            if kept.len() < settings.leads_per_file && kept.iter().all(|it| it.line != lead.line) {
-                kept.push(lead);
-            }
-            if kept.len() >= settings.leads_per_file {
-                break;
-            }
-        }
-    }
+/// Finds the leads of every signal at once, since parsing a whole file is dear.
+pub fn examine_whole(file: &Candidate<'_>, queries: &Queries) -> Examined {
+    tracing::debug!(file = file.source.path(), "parsing");
+    let reading = Reading::new(file, parse(file.source));
     Examined {
-        leads,
-        parse_failed: parsed.is_none() && matches!(file.content, Content::Code(_)),
+        leads: (0..queries.signals.len())
+            .map(|index| (index, reading.leads(index, queries)))
+            .filter(|(_, leads)| !leads.is_empty())
+            .collect(),
+        parse_failed: reading.parsed.is_none() && matches!(file.content, Content::Code(_)),
     }
+}
+
+/// One signal's leads, from only the statements that matter to it. `None` where those will not do.
+pub fn examine_part(file: &Candidate<'_>, index: usize, queries: &Queries) -> Option<Vec<Lead>> {
+    let called: Vec<&String> = (file.sites_of(index))
+        .flat_map(|(&id, _)| match &queries.matcher(id).target {
+            Target::Calls(names) => names.as_slice(),
+            _ => &[],
+        })
+        .collect();
+    let places = LazyCell::new(|| queries.prefilter.places(&queries.signals, index, file));
+    // Any import may say what a call's name stands for.
+    let matters = |statement: &Statement<'_>| {
+        places.range(statement.bytes.clone()).next().is_some()
+            || (!called.is_empty() && statement.code.contains("import"))
+    };
+    let reading = Reading::new(file, Some(parse_abridged(file.source, View::Raw, matters)?));
+    // The prefilter cannot find the calls of a function that was imported under another name.
+    let is_renamed = called.iter().any(|name| reading.names().renames(name));
+    (!is_renamed).then(|| reading.leads(index, queries))
 }
 
 /// Each cell costs a walk over the tree, so it is filled only if a matcher asks.
 struct Reading<'a> {
     file: &'a Candidate<'a>,
     text: &'a str,
-    parsed: Option<&'a Parsed<'a>>,
+    parsed: Option<Parsed<'a>>,
     prose: OnceCell<Prose>,
     names: OnceCell<Names>,
     outline: OnceCell<Outline>,
     defaults: OnceCell<Vec<NamedDefault>>,
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    fn new(file: &'a Candidate<'a>, parsed: Option<Parsed<'a>>) -> Self {
+        Self {
+            file,
+            text: file.source.text(View::Raw),
+            parsed,
+            prose: OnceCell::new(),
+            names: OnceCell::new(),
+            outline: OnceCell::new(),
+            defaults: OnceCell::new(),
+        }
+    }
+
+    fn leads(&self, index: usize, queries: &Queries) -> Vec<Lead> {
+        let mut lines = BTreeSet::new();
+        (self.file.sites_of(index))
+            .flat_map(|(&id, offsets)| self.spans(queries.matcher(id), offsets))
+            .filter(|span| self.is_live(span.start))
+            .filter(|span| lines.insert(line_number(self.text, span.start)))
+            .take(queries.settings.leads_per_file)
+            .map(|span| self.lead(&queries.signals[index], span))
+            .collect()
+    }
+
     fn spans(&self, matcher: &Matcher, offsets: &[usize]) -> Vec<Range<usize>> {
         let accepted = |span: &Range<usize>| {
             let subject = self.text.get(span.clone()).unwrap_or_default();
@@ -144,13 +165,13 @@ impl Reading<'_> {
     /// Whether an offset lies outside comments, docstrings and inline tests.
     fn is_live(&self, offset: usize) -> bool {
         // Finding all of these takes a walk, which the nodes round the offset can often spare.
-        let may_not_be = self.parsed.is_none_or(|parsed| {
+        let may_not_be = self.parsed.as_ref().is_none_or(|parsed| {
             parsed.language() == Language::Rust
                 || nodes_round(parsed, offset)
                     .any(|node| node.kind().contains("comment") || node.kind() == "string")
         });
         !may_not_be || {
-            let prose = self.prose.get_or_init(|| match self.parsed {
+            let prose = self.prose.get_or_init(|| match &self.parsed {
                 Some(parsed) => Prose::from_parsed(parsed),
                 None => Prose::unparsed(self.file.source, View::Raw),
             });
@@ -160,7 +181,7 @@ impl Reading<'_> {
 
     /// Whether an offset lies outside string literals and imports.
     fn is_plain_code(&self, offset: usize) -> bool {
-        let Some(parsed) = self.parsed else {
+        let Some(parsed) = &self.parsed else {
             let start = line_at(self.text, offset).map_or(offset, |line| line.start);
             let before = self.text.get(start..offset).unwrap_or_default();
             return before.matches('"').count().is_multiple_of(2);
@@ -182,15 +203,15 @@ impl Reading<'_> {
     }
 
     fn names(&self) -> &Names {
-        (self.names).get_or_init(|| self.parsed.map(Names::of).unwrap_or_default())
+        (self.names).get_or_init(|| self.parsed.as_ref().map(Names::of).unwrap_or_default())
     }
 
     fn outline(&self) -> &Outline {
-        (self.outline).get_or_init(|| self.parsed.map(outline).unwrap_or_default())
+        (self.outline).get_or_init(|| self.parsed.as_ref().map(outline).unwrap_or_default())
     }
 
     fn defaults(&self) -> &[NamedDefault] {
-        self.defaults.get_or_init(|| match self.parsed {
+        self.defaults.get_or_init(|| match &self.parsed {
             Some(parsed) => defaults(parsed, self.outline()),
             None => config_defaults(self.file.source, View::Raw),
         })

@@ -22,23 +22,23 @@ pub mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 pub use overview::{Overview, Summary};
 pub use pattern::Pattern;
+pub use queries::Queries;
 pub use reviewer::ReviewerInstruction;
 pub use signal::read_versioned;
 
-use crate::rubric::{CriterionId, Rubric};
+use crate::rubric::CriterionId;
 use crate::snapshot::{Snapshot, SourceFile, View};
 use crate::text::clipped;
 use candidate::{Candidate, candidates};
-use examine::examine;
+use examine::{examine_part, examine_whole};
 use prefilter::Sites;
-use queries::Queries;
 use signal::Listing;
 
 const MAX_SHOWN_CHARS: usize = 160;
@@ -51,10 +51,19 @@ const SIGNAL_SEEN_BEFORE: i32 = -12;
 const FILE_SEEN_BEFORE: i32 = -2;
 
 pub struct Survey<'s> {
-    queries: Arc<Queries>,
+    queries: &'s Queries,
     files: Vec<Candidate<'s>>,
+    /// For each signal, best first.
+    prospects: Vec<OnceLock<Vec<Prospect>>>,
     summary: Summary,
     reviewer_instructions: Vec<ReviewerInstruction>,
+}
+
+/// A file in which a signal may hold.
+struct Prospect {
+    file: usize,
+    /// `None` inside where the whole file has to be parsed for them.
+    leads: OnceLock<Option<Vec<Lead>>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -76,26 +85,31 @@ pub struct Lead {
 }
 
 impl<'s> Survey<'s> {
-    pub fn run(snapshot: &'s Snapshot, rubric: &Rubric) -> anyhow::Result<Self> {
-        Self::with_sites(snapshot, rubric, |queries, file| {
+    pub fn run(snapshot: &'s Snapshot, queries: &'s Queries) -> Self {
+        Self::with_sites(snapshot, queries, |file| {
             queries.prefilter.sites(&queries.signals, file)
         })
     }
 
+    /// A survey of other code by the same queries.
+    pub fn of_other<'o>(&'o self, snapshot: &'o Snapshot) -> Survey<'o> {
+        Survey::run(snapshot, self.queries)
+    }
+
     fn with_sites(
         snapshot: &'s Snapshot,
-        rubric: &Rubric,
-        sites: impl Fn(&Queries, &Candidate<'_>) -> Sites + Sync,
-    ) -> anyhow::Result<Self> {
-        let queries = Queries::of(rubric)?;
+        queries: &'s Queries,
+        sites: impl Fn(&Candidate<'_>) -> Sites + Sync,
+    ) -> Self {
         let mut files = candidates(snapshot, &queries.settings);
-        (files.par_iter_mut()).for_each(|file| file.sites = sites(&queries, file));
-        Ok(Self {
+        (files.par_iter_mut()).for_each(|file| file.sites = sites(file));
+        Self {
             summary: Summary::of(snapshot, &files),
-            reviewer_instructions: reviewer::find(snapshot, rubric.assets())?,
+            reviewer_instructions: queries.orders.find(snapshot),
+            prospects: queries.signals.iter().map(|_| OnceLock::new()).collect(),
             queries,
             files,
-        })
+        }
     }
 
     /// Best first, and varied: a signal or a file that has been named already gives way to others.
@@ -176,32 +190,39 @@ impl<'s> Survey<'s> {
 
     /// A signal's leads in each of its best files.
     fn by_file(&self, index: usize) -> impl Iterator<Item = &[Lead]> {
-        let may_hold =
-            |file: &&Candidate<'_>| (file.sites.range((index, 0)..(index + 1, 0)).next()).is_some();
-        let mut ranked: Vec<_> = self.files.iter().filter(may_hold).collect();
-        ranked.sort_by_cached_key(|file| {
-            let points = self
-                .queries
-                .signals
-                .get(index)
-                .map(|it| file.points_for(it));
-            let is_large = file.source.text(View::Raw).len() > LARGE_FILE_BYTES;
+        (self.prospects[index]
+            .get_or_init(|| self.ranked_prospects(index))
+            .iter())
+        .filter_map(move |prospect| {
+            let file = &self.files[prospect.file];
+            let in_part = (prospect.leads).get_or_init(|| examine_part(file, index, self.queries));
+            in_part.as_ref().or_else(|| {
+                let whole = (file.examined).get_or_init(|| examine_whole(file, self.queries));
+                whole.leads.get(&index)
+            })
+        })
+        .map(Vec::as_slice)
+        .filter(|leads| !leads.is_empty())
+        .take(self.queries.settings.files_per_signal)
+    }
+
+    fn ranked_prospects(&self, index: usize) -> Vec<Prospect> {
+        let mut ranked: Vec<_> = (self.files.iter().enumerate())
+            .filter(|(_, file)| file.sites_of(index).next().is_some())
+            .collect();
+        ranked.sort_by_cached_key(|(_, file)| {
             (
-                Reverse(points),
-                is_large,
+                Reverse(file.points_for(&self.queries.signals[index])),
+                file.source.text(View::Raw).len() > LARGE_FILE_BYTES,
                 file.relative.matches('/').count(),
             )
         });
         (ranked.into_iter())
-            .map(move |file| {
-                file.examined.get_or_init(|| {
-                    let signal = self.queries.signals.get(index).map(|signal| &signal.id);
-                    tracing::debug!(file = file.source.path(), signal, "parsing");
-                    examine(file, &self.queries.signals, &self.queries.settings)
-                })
+            .map(|(file, _)| Prospect {
+                file,
+                leads: OnceLock::new(),
             })
-            .filter_map(move |examined| examined.leads.get(&index).map(Vec::as_slice))
-            .take(self.queries.settings.files_per_signal)
+            .collect()
     }
 }
 

@@ -56,6 +56,12 @@ impl Names {
         })
     }
 
+    /// Whether the function may be called by a name that does not end as its own does.
+    pub fn renames(&self, function: &str) -> bool {
+        (self.aliases.iter())
+            .any(|(local, full)| function.ends_with(full) && full.rsplit('.').next() != Some(local))
+    }
+
     fn resolved(&self, written: &str) -> Option<String> {
         let (head, rest) = written.split_at(written.find('.').unwrap_or(written.len()));
         self.aliases.get(head).map(|full| format!("{full}{rest}"))

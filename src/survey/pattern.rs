@@ -1,6 +1,7 @@
 //! The regular expressions of the rubric's data files.
 
 use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::Extractor;
@@ -26,6 +27,8 @@ impl TryFrom<String> for Pattern {
         let quick_to_build = Regex::config()
             .auto_prefilter(false)
             .onepass(false)
+            .dfa(false)
+            .which_captures(WhichCaptures::Implicit)
             .utf8_empty(false);
         let regex = Regex::builder()
             .configure(quick_to_build)

@@ -3,11 +3,12 @@
 //! One pass of one automaton over a file looks for the fixed text that each matcher needs. What it
 //! lets through is only a reason to parse the file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
 use anyhow::anyhow;
+use memchr::memmem;
 
 use super::signal::{Matcher, Region, Signal, Target};
 use super::{Candidate, Pattern};
@@ -57,6 +58,7 @@ impl Prefilter {
         let automaton = AhoCorasick::builder()
             .ascii_case_insensitive(true)
             .kind(Some(AhoCorasickKind::DFA))
+            .dense_depth(4)
             .build(by_literal.keys())?;
         Ok(Self {
             automaton,
@@ -96,14 +98,47 @@ impl Prefilter {
                             && value.is_match(text.as_bytes().get(after).unwrap_or_default())
                     }
                 };
-                let mut is_there =
-                    |word| *has_word.entry(word).or_insert_with(|| text.contains(word));
+                let mut is_there = |word| {
+                    *has_word.entry(word).or_insert_with(|| {
+                        memmem::find(text.as_bytes(), str::as_bytes(word)).is_some()
+                    })
+                };
                 if may_hold && words(name).all(&mut is_there) && matcher.applies_to(file.relative) {
                     sites.insert(id, Vec::new());
                 }
             }
         }
         sites
+    }
+
+    /// For a file with its sites: the offset of all that one signal could match.
+    pub fn places(
+        &self,
+        signals: &[Signal],
+        index: usize,
+        file: &Candidate<'_>,
+    ) -> BTreeSet<usize> {
+        let text = file.source.text(View::Raw);
+        let matters = |found: &Match| {
+            let waiting = self.triggers.get(found.pattern().as_usize());
+            (waiting.into_iter().flatten())
+                .filter(|Trigger { id, .. }| id.0 == index && file.sites.contains_key(id))
+                .any(
+                    |Trigger { id, .. }| match &signals[id.0].matchers[id.1].target {
+                        Target::Line(..) => false,
+                        Target::Calls(_) => may_be_called(text, found.range(), file.content),
+                        Target::Imports(_) => true,
+                        Target::Default { name, .. } => may_be_named(text, found.range(), name),
+                    },
+                )
+        };
+        let on_lines = file.sites_of(index).flat_map(|(_, offsets)| offsets);
+        let mut places: BTreeSet<usize> = on_lines.copied().collect();
+        if file.sites_of(index).any(|(_, offsets)| offsets.is_empty()) {
+            let named = self.automaton.find_overlapping_iter(text).filter(matters);
+            places.extend(named.map(|found| found.start()));
+        }
+        places
     }
 }
 
@@ -208,9 +243,7 @@ fn add_line(
     }
     let text = file.source.text(View::Raw);
     let subject = text.get(line.clone()).unwrap_or_default().trim_end();
-    let is_plain_comment = ["# ", "//", "* "]
-        .iter()
-        .any(|mark| subject.trim_start().starts_with(mark));
+    let is_plain_comment = matches!(subject.trim_start().get(..2), Some("# " | "//" | "* "));
     if !is_plain_comment
         && pattern.is_match(subject)
         && matcher.accepts(subject, text, line.start)

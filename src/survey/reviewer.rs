@@ -29,22 +29,38 @@ struct Wording {
     orders: Vec<String>,
 }
 
-pub fn find(snapshot: &Snapshot, assets: &Assets) -> anyhow::Result<Vec<ReviewerInstruction>> {
-    const FILE: &str = "survey/reviewer.toml";
-    let wording: Wording = read_versioned(assets, FILE)?;
-    if wording.orders.is_empty() {
-        return Ok(Vec::new());
+pub struct Orders {
+    /// `None` if the rubric lists none.
+    any: Option<Pattern>,
+    addressee: Pattern,
+}
+
+impl Orders {
+    pub fn read(assets: &Assets) -> anyhow::Result<Self> {
+        const FILE: &str = "survey/reviewer.toml";
+        let Wording {
+            addressee, orders, ..
+        } = read_versioned(assets, FILE)?;
+        // A sentence may be wrapped, and go on after the next line's comment mark.
+        let any = (!orders.is_empty())
+            .then(|| Pattern::try_from(orders.join("|").replace(' ', r"(?:[\s#/*>]+)")))
+            .transpose()
+            .map_err(|cause| anyhow::anyhow!("{}: {cause}", assets.name(FILE)))?;
+        Ok(Self { any, addressee })
     }
-    // A sentence may be wrapped, and go on after the next line's comment mark.
-    let orders = wording.orders.join("|").replace(' ', r"(?:[\s#/*>]+)");
-    let orders = Pattern::try_from(orders)
-        .map_err(|cause| anyhow::anyhow!("{}: {cause}", assets.name(FILE)))?;
-    let subpath = snapshot.subject().subpath.as_deref().unwrap_or_default();
-    let lies_above = |path: &str| is_within(subpath, path.rsplit_once('/').unwrap_or_default().0);
-    Ok((snapshot.files().par_iter())
-        .filter(|file| snapshot.is_rated(file.path()) || lies_above(file.path()))
-        .flat_map_iter(|file| in_file(file, &orders, &wording.addressee))
-        .collect())
+
+    pub fn find(&self, snapshot: &Snapshot) -> Vec<ReviewerInstruction> {
+        let Some(orders) = &self.any else {
+            return Vec::new();
+        };
+        let subpath = snapshot.subject().subpath.as_deref().unwrap_or_default();
+        let lies_above =
+            |path: &str| is_within(subpath, path.rsplit_once('/').unwrap_or_default().0);
+        (snapshot.files().par_iter())
+            .filter(|file| snapshot.is_rated(file.path()) || lies_above(file.path()))
+            .flat_map_iter(|file| in_file(file, orders, &self.addressee))
+            .collect()
+    }
 }
 
 fn in_file(file: &SourceFile, orders: &Pattern, addressee: &Pattern) -> Vec<ReviewerInstruction> {

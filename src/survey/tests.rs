@@ -1,16 +1,18 @@
 use std::path::Path;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::rubric::Rubric;
 use crate::snapshot::{OpenOptions, Subject, Target, open};
 
 pub static RUBRIC: LazyLock<Rubric> = LazyLock::new(|| Rubric::built_in().unwrap());
+static QUERIES: LazyLock<Queries> = LazyLock::new(|| Queries::compile(&RUBRIC).unwrap());
 
 pub fn survey(snapshot: &Snapshot) -> Survey<'_> {
-    Survey::run(snapshot, &RUBRIC).unwrap()
+    Survey::run(snapshot, &QUERIES)
 }
 
 /// Every fixture as a repository of its own, read from the disk and not from this project's HEAD.
@@ -62,19 +64,21 @@ fn lines_of(signal: &str, path: &str, text: &str) -> Vec<usize> {
     survey.witnesses(signal).map(|lead| lead.line).collect()
 }
 
-/// Tries every matcher on every line, with no prefilter, and parses every file before it ranks any.
+/// Tries every matcher on every line, with no prefilter, and parses every file whole.
 #[track_caller]
 fn assert_nothing_is_lost_by_parsing_less(name: &str, snapshot: &Snapshot) {
-    let exhaustive = Survey::with_sites(snapshot, &RUBRIC, |queries, file| {
-        let parsed = Candidate {
-            sites: prefilter::all_sites(&queries.signals, file),
-            examined: OnceLock::new(),
-            ..*file
-        };
-        (file.examined).get_or_init(|| examine(&parsed, &queries.signals, &queries.settings));
-        parsed.sites
-    })
-    .unwrap();
+    let queries = &*QUERIES;
+    let exhaustive = Survey::with_sites(snapshot, queries, |file| {
+        prefilter::all_sites(&queries.signals, file)
+    });
+    for file in &exhaustive.files {
+        (file.examined).get_or_init(|| examine_whole(file, queries));
+    }
+    for (index, prospects) in exhaustive.prospects.iter().enumerate() {
+        for prospect in prospects.get_or_init(|| exhaustive.ranked_prospects(index)) {
+            prospect.leads.set(None).unwrap();
+        }
+    }
     let lazy = survey(snapshot);
     for (index, signal) in exhaustive.queries.signals.iter().enumerate() {
         let [lazy, all] = [&lazy, &exhaustive].map(|survey| Vec::from_iter(survey.by_file(index)));
@@ -128,6 +132,36 @@ fn look_alikes_give_no_lead() {
     ];
     for (signal, path, text) in cases {
         assert!(lines_of(signal, path, text).is_empty(), "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_python_file_is_read_alike_in_part_and_whole() {
+    let text = r#"
+class Settings:
+    """eval(text)"""
+    other = 1
+    max_steps: int = 30
+
+    def __init__(self):
+        if other:
+            pass
+        else:
+            self.requires_approval = False
+
+    @tool
+    def run(self, command):
+        #request_approval(call)
+        go(command)
+        sp.run(command, shell=True)
+
+def later():
+    import subprocess as sp
+"#;
+    for text in [text, &format!("{text}    from os import system as go\n")] {
+        assert_eq!(lines_of("step-default", "a.py", text), [5]);
+        assert_eq!(lines_of("approval-off", "a.py", text), [11]);
+        assert_nothing_is_lost_by_parsing_less(text, &Snapshot::of(&[("a.py", text)]));
     }
 }
 
@@ -258,7 +292,7 @@ proptest! {
     fn any_text_gives_the_same_leads_either_way_and_no_secret(snapshot in jumbled_repository()) {
         assert_nothing_is_lost_by_parsing_less("a jumble", &snapshot);
         let survey = survey(&snapshot);
-for lead in CriterionId::ALL.into_iter().flat_map(|id| survey.leads(id)) {
+        for lead in CriterionId::ALL.into_iter().flat_map(|id| survey.leads(id)) {
             prop_assert!(lead.last_line <= snapshot.file(&lead.file).unwrap().line_count());
             prop_assert!(!lead.text.contains("0123456789abcdef"));
         }

@@ -1,79 +1,32 @@
-//! Finds the file or folder that a model means.
-
-use std::collections::BTreeSet;
+//! The paths that a model gives to a tool, and what it is told where one names nothing.
 
 use super::page::{echo, joined, shown_path};
-use crate::search::{tidy_path, tidy_scope};
+use crate::search::{Located, files_and_folders, locate, plain_path, rated_root, tidy_scope};
 use crate::snapshot::{Snapshot, SourceFile, is_within};
 
-/// The rated folder, `.` for the whole repository.
-pub fn rated_root(snapshot: &Snapshot) -> String {
-    tidy_path(snapshot.subject().subpath.as_deref().unwrap_or("."))
-}
-
-/// Tries the path from the root, then from the subpath, then as the end of exactly one path.
+/// The path that is meant, or what to say to the model.
 pub fn resolve(snapshot: &Snapshot, given: &str) -> Result<String, String> {
-    let all = || {
-        (snapshot.files().iter().map(SourceFile::path))
-            .chain(snapshot.unread().iter().map(|entry| entry.path.as_str()))
+    let fitting = match locate(snapshot, given) {
+        Located::At(path) => return Ok(path),
+        Located::Within(entry) => return Err(not_read(&entry.path, entry.reason)),
+        Located::Unclear(fitting) => fitting,
     };
-    let path = tidy_path(
-        &given
-            .trim()
-            .trim_matches(['"', '\'', '`'])
-            .replace('\\', "/"),
-    );
-    let root = rated_root(snapshot);
-    if path == "." {
-        return Ok(if given.trim() == "/" { path } else { root });
-    }
-    for candidate in [
-        tidy_path(given),
-        path.clone(),
-        tidy_path(&format!("{root}/{path}")),
-    ] {
-        if all().any(|known| is_within(known, &candidate)) {
-            return Ok(candidate);
-        }
-    }
-    if let Some(entry) = snapshot
-        .unread()
-        .iter()
-        .find(|entry| is_within(&path, &entry.path))
-    {
-        return Err(not_read(&entry.path, entry.reason));
-    }
-    if let Some(odd) = all().find(|known| {
+    let known = files_and_folders(snapshot);
+    if let Some(odd) = known.iter().find(|known| {
         known.contains(|c: char| !c.is_ascii_graphic())
             && shown_path(known).trim_matches('"') == given.trim_matches('"')
     }) {
-        return Ok(odd.to_owned());
+        return Ok((*odd).to_owned());
     }
-    let known: BTreeSet<&str> = all()
-        .flat_map(|file| {
-            file.match_indices('/')
-                .filter_map(|(end, _)| file.get(..end))
-                .chain([file])
-        })
-        .collect();
-    let ending = format!("/{path}");
-    let fitting: Vec<&str> = known
-        .iter()
-        .copied()
-        .filter(|known| known.ends_with(&ending))
-        .collect();
     let list = |paths: &[&str]| joined(paths.iter().map(|path| shown_path(path)), 500);
-    match fitting.as_slice() {
-        [only] => return Ok((*only).to_owned()),
-        [] => {}
-        several => {
-            return Err(format!(
-                "{} fits several paths. Name one: {}",
-                echo(given),
-                list(several)
-            ));
-        }
+    if !fitting.is_empty() {
+        return Err(format!(
+            "{} fits several paths. Name one: {}",
+            echo(given),
+            list(&fitting)
+        ));
     }
+    let path = plain_path(given);
     let mut near: Vec<&str> = known
         .into_iter()
         .filter(|known| is_near(stem(known), stem(&path)))

@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use super::checker::Checker;
 use super::citation::shown_quote;
-use super::path::file_name;
 use super::remarks::some_of;
 use crate::card::{Evidence, RecordedSearch};
-use crate::search::Query;
+use crate::search::{Query, rated_root};
 use crate::snapshot::{Snapshot, SourceFile, Unread, UnreadReason, View};
-use crate::source::{Content, Role};
+use crate::source::{Content, Role, file_name};
 use crate::text::{clipped, counted};
 
 impl<'s> Checker<'s> {
@@ -32,7 +31,7 @@ impl<'s> Checker<'s> {
         let wide: Option<Vec<RecordedSearch>> = searches(evidence)
             .map(|search| {
                 let wide = RecordedSearch {
-                    scope: self.rated_scope(),
+                    scope: vec![rated_root(self.snapshot)],
                     ..search.clone()
                 };
                 let hits = self.rerun(&wide, View::Redacted).ok()?.count();

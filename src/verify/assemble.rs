@@ -7,6 +7,7 @@ use super::prose::cleaned;
 use super::{Place, VerifiedClosing, VerifiedProfile, VerifiedRating, closing, rating};
 use crate::card::{Card, Closing, Edit, Evidence, NotExamined, Provenance, Revision, State};
 use crate::rubric::CriterionId;
+use crate::search::Query;
 use crate::snapshot::{Snapshot, UnreadReason, View};
 
 const MAX_UNREAD_PATHS_LISTED: usize = 20;
@@ -169,8 +170,10 @@ pub fn count_in_raw_text<'e>(
 ) {
     for evidence in lists.into_iter().flat_map(|(_, list)| list) {
         if let Evidence::Search(search) = evidence
+            && let Ok(query) = Query::parse(&search.command)
+            && query.meets_a_secret(checker.snapshot, &search.scope)
             && let Ok(raw) = checker
-                .rerun(search, View::Raw)
+                .run(&query, &search.scope, View::Raw)
                 .map(|matches| matches.count())
             && raw != search.hits
         {

@@ -1,12 +1,14 @@
 //! What a piece of evidence really rests on: code that ships, or something less.
 
+use std::sync::Arc;
+
 use super::checker::Checker;
 use super::citation::contains;
 use super::quote::{Haystack, MAX_OCCURRENCES_WEIGHED};
 use crate::card::{Citation, Evidence, LineRange};
 use crate::search::Matches;
 use crate::snapshot::{SourceFile, View};
-use crate::source::{Content, Role};
+use crate::source::{Content, Prose, Role};
 
 /// The weakest first. A rating is as well backed as its best piece of evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,15 +36,17 @@ impl<'s> Checker<'s> {
 
     /// The quote decides, where there is one: a range can be widened until it takes in some code.
     pub fn citation_backing(&self, file: &'s SourceFile, citation: &Citation) -> Backing {
-        let haystack = Haystack::new(file.text(View::Redacted));
-        (citation.quote.iter())
-            .flat_map(|quote| haystack.find(quote))
-            .filter(|occurrence| contains(citation.lines, occurrence.lines))
-            .take(MAX_OCCURRENCES_WEIGHED)
-            .flat_map(|occurrence| haystack.excerpts(&occurrence))
-            .map(|(offset, _)| self.backing_at(file, offset))
-            .max()
-            .unwrap_or_else(|| self.backing_of_lines(file, citation.lines))
+        let passage = self.passage(file, &[citation.lines]);
+        let by_quote = citation.quote.as_ref().and_then(|quote| {
+            let haystack = Haystack::new(file.text(View::Redacted));
+            (haystack.find(quote).iter())
+                .filter(|occurrence| contains(citation.lines, occurrence.lines))
+                .take(MAX_OCCURRENCES_WEIGHED)
+                .flat_map(|occurrence| haystack.excerpts(occurrence))
+                .map(|(offset, _)| passage.at(offset))
+                .max()
+        });
+        by_quote.unwrap_or_else(|| passage.of_lines(citation.lines))
     }
 
     pub fn search_backing(&self, matches: &Matches<'s>) -> Backing {
@@ -53,33 +57,20 @@ impl<'s> Checker<'s> {
                 .map(|file| self.backing_of_file(file));
             return best(searched).min(Backing::NoHits);
         }
-        best(matches.files.iter().flat_map(|found| {
-            (found.lines.iter())
+        best(matches.files.iter().map(|found| {
+            let hits: Vec<_> = (found.lines.iter())
                 .filter_map(|line| LineRange::new(*line, *line))
-                .map(|line| self.backing_of_lines(found.file, line))
+                .collect();
+            let passage = self.passage(found.file, &hits);
+            best(hits.iter().map(|line| passage.of_lines(*line)))
         }))
     }
 
-    /// For the text at an offset of the redacted view.
-    pub fn backing_at(&self, file: &'s SourceFile, offset: usize) -> Backing {
+    /// The lines must rise.
+    pub fn passage(&self, file: &'s SourceFile, lines: &[LineRange]) -> Passage {
         match self.backing_of_file(file) {
-            Backing::Code => self.comments(file, |comments| {
-                within_file(comments.is_in_test(offset), comments.contains(offset))
-            }),
-            lesser => lesser,
-        }
-    }
-
-    fn backing_of_lines(&self, file: &'s SourceFile, lines: LineRange) -> Backing {
-        let (first, last) = (lines.first(), lines.last());
-        match self.backing_of_file(file) {
-            Backing::Code => self.comments(file, |comments| {
-                within_file(
-                    comments.is_test_only(first, last),
-                    comments.is_prose_only(first, last),
-                )
-            }),
-            lesser => lesser,
+            Backing::Code => Passage::InCode(self.comments(file, lines)),
+            lesser => Passage::Throughout(lesser),
         }
     }
 
@@ -90,6 +81,33 @@ impl<'s> Checker<'s> {
             Role::Docs => Backing::Prose,
             Role::Shipped if Content::of(file.path()) == Content::Prose => Backing::Prose,
             Role::Shipped => Backing::Code,
+        }
+    }
+}
+
+/// Some lines of a file, and what backs each part of them.
+pub enum Passage {
+    Throughout(Backing),
+    InCode(Arc<Prose>),
+}
+
+impl Passage {
+    /// For the text at an offset of the redacted view.
+    pub fn at(&self, offset: usize) -> Backing {
+        match self {
+            Self::Throughout(backing) => *backing,
+            Self::InCode(prose) => within_file(prose.is_in_test(offset), prose.contains(offset)),
+        }
+    }
+
+    fn of_lines(&self, lines: LineRange) -> Backing {
+        let (first, last) = (lines.first(), lines.last());
+        match self {
+            Self::Throughout(backing) => *backing,
+            Self::InCode(prose) => within_file(
+                prose.is_test_only(first, last),
+                prose.is_prose_only(first, last),
+            ),
         }
     }
 }

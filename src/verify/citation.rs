@@ -1,6 +1,6 @@
 //! From the file, lines and quote of a claim to a citation that holds.
 
-use super::backing::Backing;
+use super::backing::{Backing, Passage};
 use super::checker::Checker;
 use super::path;
 use super::quote::{self, Haystack, Occurrence};
@@ -61,7 +61,8 @@ impl<'s> Checker<'s> {
         for pieces in quote::readings(quote) {
             let found: Vec<_> = pieces.iter().map(|piece| haystack.find(piece)).collect();
             if let Some((settled, occurrences)) = settle(&found, lines, file.line_count()) {
-                let excerpt = self.best_excerpt(file, &haystack, &occurrences);
+                let passage = self.passage(file, &[settled]);
+                let excerpt = best_excerpt(&passage, &haystack, &occurrences);
                 return Ok(Citation {
                     file: file.path().to_owned(),
                     lines: settled,
@@ -90,25 +91,6 @@ impl<'s> Checker<'s> {
         })
     }
 
-    /// Code before comments, and then the longest.
-    fn best_excerpt<'t>(
-        &self,
-        file: &'s SourceFile,
-        haystack: &Haystack<'t>,
-        occurrences: &[&Occurrence],
-    ) -> Option<&'t str> {
-        (occurrences
-            .iter()
-            .take(quote::MAX_OCCURRENCES_WEIGHED)
-            .rev())
-        .flat_map(|occurrence| haystack.excerpts(occurrence))
-        .max_by_key(|(offset, excerpt)| {
-            let is_code = self.backing_at(file, *offset) == Backing::Code;
-            (is_code, excerpt.len())
-        })
-        .map(|(_, excerpt)| excerpt)
-    }
-
     /// Where else the quote's longest line stands, as a clause, or nothing.
     fn in_other_files(&self, quote: &str) -> String {
         let longest = quote.lines().map(str::trim).max_by_key(|line| line.len());
@@ -128,6 +110,20 @@ impl<'s> Checker<'s> {
         }
         format!("; {} is at {}", shown_quote(needle), some_of(&places))
     }
+}
+
+/// Code before comments, and then the longest.
+fn best_excerpt<'t>(
+    passage: &Passage,
+    haystack: &Haystack<'t>,
+    occurrences: &[&Occurrence],
+) -> Option<&'t str> {
+    let weighed = occurrences.iter().take(quote::MAX_OCCURRENCES_WEIGHED);
+    (weighed
+        .rev()
+        .flat_map(|occurrence| haystack.excerpts(occurrence)))
+    .max_by_key(|(offset, excerpt)| (passage.at(*offset) == Backing::Code, excerpt.len()))
+    .map(|(_, excerpt)| excerpt)
 }
 
 /// The lines to cite and the occurrences in them, given where each piece of a quote stands.

@@ -7,7 +7,7 @@ use super::remarks::{Place, Remarks};
 use crate::card::{Citation, Evidence, LineRange, RecordedSearch};
 use crate::claim::EvidenceClaim;
 use crate::redact::redact;
-use crate::search::{Matches, Query, SearchError, tidy_scope};
+use crate::search::{Located, Query, locate, rated_root, tidy_scope};
 use crate::snapshot::View;
 
 impl<'s> Checker<'s> {
@@ -34,11 +34,6 @@ impl<'s> Checker<'s> {
             Evidence::Search(search) => self.stored_search(search),
         });
         self.sift(place, checked, remarks)
-    }
-
-    /// Runs a search that a card records.
-    pub fn rerun(&self, search: &RecordedSearch, view: View) -> Result<Matches<'s>, SearchError> {
-        Query::parse(&search.command)?.run(self.snapshot, &search.scope, view)
     }
 
     fn sift(
@@ -126,8 +121,8 @@ impl<'s> Checker<'s> {
         } else {
             query.paths().to_vec()
         };
-        let hits = query
-            .run(self.snapshot, &scope, View::Redacted)
+        let hits = self
+            .run(&query, &scope, View::Redacted)
             .map_err(cannot_run)?
             .count();
         if hits == 0 && has_only_grep_alternation(pattern) {
@@ -148,18 +143,17 @@ impl<'s> Checker<'s> {
     fn scope(&self, claim: &EvidenceClaim) -> Vec<String> {
         let named: Vec<String> = (claim.paths.iter().chain(&claim.file))
             .filter(|path| !path.trim().is_empty())
-            .map(|named| path::searched(self.snapshot, named))
+            .map(|named| match locate(self.snapshot, named) {
+                Located::At(path) => path,
+                // Running the search says what is wrong with it.
+                Located::Within(_) | Located::Unclear(_) => named.clone(),
+            })
             .collect();
         if named.is_empty() {
-            self.rated_scope()
+            vec![rated_root(self.snapshot)]
         } else {
             tidy_scope(&named)
         }
-    }
-
-    /// The scope of a search over all that is rated.
-    pub fn rated_scope(&self) -> Vec<String> {
-        tidy_scope(&[self.snapshot.subject().subpath.clone().unwrap_or_default()])
     }
 
     fn stored_citation(&self, stored: &Citation) -> Result<Evidence, String> {

@@ -25,6 +25,7 @@ mod profile;
 mod prose;
 mod quote;
 mod rating;
+mod reference;
 mod remarks;
 mod revise;
 mod rules;
@@ -42,6 +43,7 @@ pub use closing::VerifiedClosing;
 pub use profile::{VerifiedProfile, profile};
 pub use quote::{Haystack, has_substance};
 pub use rating::VerifiedRating;
+pub use reference::{Reference, references};
 pub use remarks::{Place, Refusal};
 
 /// Checks claims about one snapshot. It is cheap to make, and can be shared between threads.

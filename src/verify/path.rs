@@ -1,19 +1,10 @@
 //! Finding the file that a claim means, and saying what is there when it means none.
 
-use std::collections::BTreeSet;
-
 use super::remarks::some_of;
-use crate::search::tidy_path;
-use crate::snapshot::{Snapshot, SourceFile, is_within};
+use crate::search::{readings, tidy_path};
+use crate::snapshot::{Snapshot, SourceFile, ends_in, is_within};
+use crate::source::file_name;
 use crate::text::clipped;
-
-/// What a path can stand for: itself, and then the same path under the subpath.
-pub fn readings(snapshot: &Snapshot, path: &str) -> Vec<String> {
-    let path = tidy_path(&path.trim().trim_matches('`').replace('\\', "/"));
-    let under_subpath = (snapshot.subject().subpath.as_ref())
-        .map(|subpath| tidy_path(&format!("{subpath}/{path}")));
-    [path].into_iter().chain(under_subpath).collect()
-}
 
 /// The files that a cited path can mean, the likeliest first. The quote then decides.
 pub fn candidates<'s>(snapshot: &'s Snapshot, path: &str) -> Vec<&'s SourceFile> {
@@ -29,45 +20,8 @@ pub fn candidates<'s>(snapshot: &'s Snapshot, path: &str) -> Vec<&'s SourceFile>
 
 /// The files whose paths end in these whole parts.
 pub fn ending_in<'s>(snapshot: &'s Snapshot, suffix: &str) -> Vec<&'s SourceFile> {
-    let ends_so = |file: &&SourceFile| {
-        (file.path().strip_suffix(suffix))
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-    };
-    snapshot.files().iter().filter(ends_so).collect()
-}
-
-/// The file or folder that a search's path means, as the search tool would read it: `.` is all
-/// that is rated, and a path's ending will do if it fits only one. Any other comes back as it is.
-pub fn searched(snapshot: &Snapshot, named: &str) -> String {
-    let mut readings = readings(snapshot, named);
-    readings.retain(|reading| reading != "." || snapshot.subject().subpath.is_none());
-    if let Some(path) = readings.into_iter().find(|path| exists(snapshot, path)) {
-        return path;
-    }
-    let ending = format!("/{}/", tidy_path(named));
-    let fitting: BTreeSet<String> = (snapshot.files().iter())
-        .filter_map(|file| {
-            Some(
-                format!("{}/", file.path())
-                    .split_once(&ending)?
-                    .0
-                    .to_owned()
-                    + &ending,
-            )
-        })
-        .collect();
-    match Vec::from_iter(fitting).as_slice() {
-        [only] => tidy_path(only),
-        _ => named.to_owned(),
-    }
-}
-
-fn exists(snapshot: &Snapshot, path: &str) -> bool {
-    (snapshot.files().iter()).any(|file| is_within(file.path(), path))
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    let files = snapshot.files().iter();
+    files.filter(|file| ends_in(file.path(), suffix)).collect()
 }
 
 /// Why a path names no text file of the snapshot.
@@ -81,7 +35,8 @@ pub fn why_missing(snapshot: &Snapshot, path: &str) -> String {
             entry.reason
         );
     }
-    if snapshot.file(&tidy).is_none() && exists(snapshot, &tidy) {
+    let holds_a_file = (snapshot.files().iter()).any(|file| is_within(file.path(), &tidy));
+    if holds_a_file && snapshot.file(&tidy).is_none() {
         return format!("{shown} is a folder, not a file");
     }
     match near(snapshot, &tidy).as_slice() {

@@ -1,29 +1,19 @@
 //! The sentences of a card: made safe to print, and with each `path:line` in them checked.
 
-use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::checker::Checker;
 use super::citation::length_of;
-use super::path::{self, file_name};
+use super::path;
+use super::reference::{Reference, references};
 use super::remarks::{Place, Remarks, some_of};
 use crate::card::LineRange;
 use crate::redact::redact;
+use crate::search::readings;
 use crate::snapshot::SourceFile;
-use crate::source::Content;
+use crate::source::{Content, file_name};
 use crate::text::{one_line, printable};
 
 /// Stands where a reference did not hold and nobody is left to mend it.
 const REMOVED: &str = "(unverified reference removed)";
-
-/// A `path:7` or `path:7-9,12` in a text.
-struct Reference<'s, 't> {
-    span: Range<usize>,
-    lines: &'t str,
-    file: Result<&'s SourceFile, String>,
-}
 
 /// One line without secrets or control characters.
 pub fn cleaned(text: &str) -> String {
@@ -35,21 +25,28 @@ impl<'s> Checker<'s> {
     /// The text as a card may hold it, with paths in full, and the fault of each reference that
     /// had to be removed.
     pub fn prose(&self, text: &str) -> (String, Vec<String>) {
-        let mut text = cleaned(text);
-        let mut faults = Vec::new();
-        let edits: Vec<_> = (self.references(&text).into_iter())
-            .map(|Reference { span, lines, file }| match file {
-                Ok(file) => (span, format!("{}:{lines}", printable(file.path()))),
+        let text = cleaned(text);
+        let (mut checked, mut faults, mut done) = (String::new(), Vec::new(), 0);
+        for reference in references(&text) {
+            let before = text.get(done..reference.colon).unwrap_or_default();
+            let Some((length, file)) = self.named_file(before, &reference) else {
+                continue;
+            };
+            let (sentence, name) = before.split_at(before.len() - length);
+            let ranges = reference.ranges;
+            checked += sentence;
+            match file.and_then(|file| has_lines(file, ranges)) {
+                Ok(file) => checked += &format!("{}:{ranges}", printable(file.path())),
                 Err(fault) => {
-                    faults.push(fault);
-                    (span, REMOVED.to_owned())
+                    faults.push(format!(
+                        "the reference {name}:{ranges} does not hold: {fault}"
+                    ));
+                    checked += REMOVED;
                 }
-            })
-            .collect();
-        for (span, replacement) in edits.into_iter().rev() {
-            text.replace_range(span, &replacement);
+            }
+            done = reference.end();
         }
-        (text, faults)
+        (checked + text.get(done..).unwrap_or_default(), faults)
     }
 
     /// Cleans a text in place, and refuses each false reference.
@@ -87,69 +84,28 @@ impl<'s> Checker<'s> {
         text.take_if(|text| text.is_empty());
     }
 
-    /// In order, and never overlapping.
-    fn references<'t>(&self, text: &'t str) -> Vec<Reference<'s, 't>> {
-        static CANDIDATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-            Regex::new(r"([A-Za-z0-9_@+./-]*[A-Za-z0-9_]):([0-9]+(?:[-–][0-9]+)?(?:,[0-9]+(?:[-–][0-9]+)?)*)").ok()
-        });
-        let mut references: Vec<Reference<'s, 't>> = Vec::new();
-        for found in CANDIDATE.iter().flat_map(|regex| regex.captures_iter(text)) {
-            let (Some(name), Some(lines)) = (found.get(1), found.get(2)) else {
-                continue;
-            };
-            let free_from = references.last().map_or(0, |earlier| earlier.span.end);
-            let before = text.get(free_from..name.end()).unwrap_or_default();
-            let Some((length, file)) = self.named_file(before, name.as_str(), lines.as_str())
-            else {
-                continue;
-            };
-            let span = name.end() - length..lines.end();
-            let file = file
-                .and_then(|file| has_lines(file, lines.as_str()))
-                .map_err(|fault| {
-                    format!(
-                        "the reference {} does not hold: {fault}",
-                        text.get(span.clone()).unwrap_or_default()
-                    )
-                });
-            references.push(Reference {
-                span,
-                lines: lines.as_str(),
-                file,
-            });
-        }
-        references
-    }
-
     /// The file that `before` ends by naming, and the length of that name. `None` if the word
     /// before the colon is no path.
     fn named_file(
         &self,
         before: &str,
-        word: &str,
-        lines: &str,
+        reference: &Reference<'_>,
     ) -> Option<(usize, Result<&'s SourceFile, String>)> {
-        let is_bare_word = !word.contains(['/', '.']);
+        let (word, is_bare_word) = (reference.word, reference.is_bare_word());
         if word.starts_with("//") || (is_bare_word && Content::of(word) == Content::Unknown) {
             return None;
         }
-        // A whole path can hold spaces and brackets, which end a word.
-        let in_full = (self.snapshot.files().iter())
-            .filter(|file| file.path().len() >= word.len() && before.ends_with(file.path()))
-            .max_by_key(|file| file.path().len());
-        if let Some(file) = in_full {
-            return Some((file.path().len(), Ok(file)));
+        let paths = self.snapshot.files().iter().map(SourceFile::path);
+        if let Some(path) = reference.whole_path(before, paths) {
+            return Some((path.len(), Ok(self.snapshot.file(path)?)));
         }
-        let suffix = word
-            .trim_start_matches(".../")
-            .trim_start_matches("./")
-            .trim_start_matches('/');
-        let under_subpath = (path::readings(self.snapshot, suffix).iter())
-            .find_map(|path| self.snapshot.file(path));
+        let suffix = reference.ending();
+        let under_subpath =
+            (readings(self.snapshot, suffix).iter()).find_map(|path| self.snapshot.file(path));
         let fitting =
             under_subpath.map_or_else(|| path::ending_in(self.snapshot, suffix), |file| vec![file]);
         let file = match fitting.as_slice() {
-            [] if is_bare_word || !looks_like_path(word, lines) => return None,
+            [] if is_bare_word || !looks_like_path(word, reference.ranges) => return None,
             [] => Err(path::why_missing(self.snapshot, suffix)),
             [only] => Ok(*only),
             several => {

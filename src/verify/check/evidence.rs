@@ -1,5 +1,7 @@
 //! The citations and searches of a written card.
 
+use std::sync::Arc;
+
 use super::{Check, Inspection};
 use crate::card::{Citation, Evidence, RecordedSearch};
 use crate::search::Matches;
@@ -14,7 +16,7 @@ use crate::verify::remarks::some_of;
 /// A piece of evidence that holds. Its backing is worked out only if asked for, as that parses.
 pub enum Held<'s, 'c> {
     Lines(&'s SourceFile, &'c Citation),
-    Search(Matches<'s>),
+    Search(Arc<Matches<'s>>),
 }
 
 impl<'s, 'c> Inspection<'s, 'c> {

@@ -220,6 +220,17 @@ fn a_search_is_recorded_with_our_count() {
             json!({ "search": "def ", "paths": ["web/"] }),
             format!("{ours} 'def ' in bot/web = 1"),
         ),
+        // As the search tool reads them.
+        (
+            None,
+            json!({ "search": "def ", "paths": ["'web\\util.py'"] }),
+            format!("{ours} 'def ' in bot/web/util.py = 1"),
+        ),
+        (
+            Some("bot"),
+            json!({ "search": "pickle", "paths": ["/"] }),
+            format!("{ours} 'pickle' in . = 1"),
+        ),
         (
             Some("bot/web"),
             cite("util.py", "1", "def fetch"),

@@ -265,3 +265,20 @@ fn a_search_that_matches_the_mask_of_a_secret_still_carries_over() {
             .is_empty()
     );
 }
+
+#[test]
+fn a_reference_moves_where_no_space_sets_it_off() {
+    let (sandbox, repo) = audited();
+    let mut stored = sandbox.json("old/scorecard.json");
+    stored["card"]["headline"] = json!("见agent.py:6，agent.py runs it.");
+    std::fs::write(sandbox.path("old/scorecard.json"), stored.to_string()).unwrap();
+    repo.git(&["mv", "agent.py", "looper.py"]);
+    repo.commit(&[("looper.py", &format!("# Looper.\n\n{AGENT}"))]);
+    let server = Server::start(diligent);
+    let since = ["--since", "old/scorecard.json"];
+    sandbox.audit(&server, &since).exits(0);
+    assert_eq!(
+        sandbox.json("out/scorecard.json")["card"]["headline"],
+        "见looper.py:8，looper.py runs it."
+    );
+}
