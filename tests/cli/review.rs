@@ -118,6 +118,33 @@ fn undo_survives_a_restart_and_restores_every_byte() {
 }
 
 #[test]
+fn state_of_version_1_is_taken_up_and_a_newer_one_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.agent_repo();
+    sandbox.copy("fixtures/review-v1", "out");
+    let args = ["review", "out", "--repo", "repo"];
+    let review = sandbox.review(&args[1..]);
+    assert_eq!(review.entry("C4-S")["accepted"], true);
+    review.undo().done();
+    assert_eq!(
+        review.audit()["undo"],
+        "Moved a detail to the private notes."
+    );
+    review.undo().done();
+    assert!(!sandbox.published().contains("The boundary has a weakness"));
+    assert!(!sandbox.read("out/review.json").contains("on the host"));
+
+    sandbox.replace_in("out/review.json", r#""version":1"#, r#""version":2"#);
+    assert!(
+        sandbox
+            .run(&args)
+            .exits(2)
+            .stderr
+            .contains("upgrade depthscore")
+    );
+}
+
+#[test]
 fn a_crash_between_the_state_and_the_card_loses_only_that_edit() {
     let sandbox = Sandbox::with_draft();
     let review = sandbox.review(&["out"]);
@@ -288,8 +315,6 @@ fn what_cannot_be_reviewed_is_refused_with_the_way_out() {
         .set_level("C1-S", "L0", "Why.")
         .done();
 
-    sandbox.replace_in("out/review.json", r#""version":1"#, r#""version":2"#);
-    assert!(error(&["out"]).contains("upgrade depthscore"));
     sandbox.write("out/review.json", "{");
     assert!(error(&["out"]).contains("move it away"));
 }
