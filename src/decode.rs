@@ -1,13 +1,17 @@
 //! Reading a user's text file as editors and shells really save it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use crate::store;
+use crate::text::count_parts;
+
 const UNREADABLE: &str = "the file cannot be opened; check its path and permissions";
+const MAX_MILLION_PARTS: usize = 2;
 
 /// The text of a file or pipe of at most `max_megabytes`, with no byte order mark and `\n` line ends.
 pub fn read_text(path: &Path, max_megabytes: u64) -> anyhow::Result<String> {
@@ -15,16 +19,31 @@ pub fn read_text(path: &Path, max_megabytes: u64) -> anyhow::Result<String> {
 }
 
 pub fn read_stream(stream: impl Read, max_megabytes: u64) -> anyhow::Result<String> {
-    let limit = max_megabytes << 20;
-    let mut bytes = Vec::new();
-    stream
-        .take(limit + 1)
-        .read_to_end(&mut bytes)
-        .context(UNREADABLE)?;
-    if bytes.len() as u64 > limit {
-        bail!("the file is larger than {max_megabytes} MB; check that it is the right one");
-    }
-    decode(&bytes)
+    text_of(store::read_stream(stream, max_megabytes))
+}
+
+/// [`read_text`], for a file that was found in a folder. Nobody named it, so it cannot be a pipe.
+pub fn read_found(path: &Path, max_megabytes: u64) -> anyhow::Result<String> {
+    text_of(store::read(path, max_megabytes))
+}
+
+/// Refuses what would take far more memory, once it is parsed, than its size suggests.
+pub fn check_parts(text: &[u8]) -> anyhow::Result<()> {
+    ensure!(
+        count_parts(text) <= MAX_MILLION_PARTS * 1_000_000,
+        "it has more than {MAX_MILLION_PARTS} million lines, cells or values; check that it is the right file"
+    );
+    Ok(())
+}
+
+fn text_of(read: io::Result<Vec<u8>>) -> anyhow::Result<String> {
+    let bytes = read.map_err(|error| match error.raw_os_error() {
+        Some(_) => anyhow!(error).context(UNREADABLE),
+        None => anyhow!(error),
+    })?;
+    let text = decode(&bytes)?;
+    check_parts(text.as_bytes())?;
+    Ok(text)
 }
 
 /// Other encodings are refused: guessing among them would change names and quotes unnoticed.

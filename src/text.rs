@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserializer, de};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// Whether a character could move the cursor, start an escape sequence or reorder what is shown.
@@ -33,6 +34,25 @@ pub fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
+/// Indented, and safe on a terminal: JSON itself lets direction marks and some controls through.
+pub fn pretty_json(value: &Value) -> String {
+    escaped_json(&format!("{value:#}"), |c| c != '\n' && is_deceptive(c)) + "\n"
+}
+
+/// Writes the chosen characters, which must occur only inside strings, as `\u` escapes.
+pub fn escaped_json(json: &str, is_chosen: impl Fn(char) -> bool) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_chosen(c) {
+            let units = c.encode_utf16(&mut [0; 2]).to_vec();
+            safe.extend(units.iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
 /// Collapses every run of white space, line breaks included, to one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -49,6 +69,12 @@ pub fn clipped(text: &str, max_chars: usize) -> Cow<'_, str> {
 /// "1 file", "2 files".
 pub fn counted(count: usize, singular: &str, plural: &str) -> String {
     format!("{count} {}", if count == 1 { singular } else { plural })
+}
+
+/// At least as many as the lines, cells or JSON values in a text. Parsing makes an object of each.
+pub fn count_parts(text: &[u8]) -> usize {
+    let is_mark = |byte: &&u8| matches!(byte, b'\n' | b'\t' | b',' | b';' | b'[' | b'{');
+    text.iter().filter(is_mark).count()
 }
 
 /// The SHA-256 of a sequence, in hex. Each part is prefixed by its length, so that moving a byte

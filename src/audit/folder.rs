@@ -4,11 +4,11 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 
 use crate::card::format::{to_json, to_markdown};
-use crate::card::{Card, JSON_FILE, MARKDOWN_FILE};
-use crate::store::{Audience, write_atomically};
+use crate::card::{self, Card, JSON_FILE, MARKDOWN_FILE};
+use crate::store::{self, Audience, write_atomically};
 use crate::text::digest;
 use crate::transcript::{self, History, Identity, Stored};
 
@@ -71,7 +71,7 @@ impl Folder {
 
     /// Whether the file holds anything that the audit did not write itself.
     pub fn is_edited(&self, name: &str, history: &History) -> bool {
-        match fs::read(self.file(name)) {
+        match store::read(&self.file(name), card::MAX_MEGABYTES) {
             Ok(content) => !history.has_published(&digest([content])),
             Err(error) => error.kind() != std::io::ErrorKind::NotFound,
         }
@@ -81,8 +81,7 @@ impl Folder {
     /// change has happened. Markdown that was not that of `before` is kept, and this says where.
     pub fn replace_card(&self, before: &Card, card: &Card) -> anyhow::Result<Option<PathBuf>> {
         let (markdown, expected) = (self.file(MARKDOWN_FILE), to_markdown(before));
-        let by_hand = fs::read(&markdown)
-            .ok()
+        let by_hand = store::read_if_there(&markdown, card::MAX_MEGABYTES)?
             .filter(|found| found != expected.as_bytes());
         let keep = |content: Vec<u8>| {
             let copy = self
@@ -196,13 +195,18 @@ pub fn lock_with_gitignore(folder: &Path, private: &[&str]) -> anyhow::Result<Fi
         )
     };
     fs::create_dir_all(folder).with_context(cannot_write)?;
+    let path = folder.join(".gitignore");
+    // Through a link, our lines would be added to whatever file it names.
+    ensure!(
+        !path.symlink_metadata().is_ok_and(|found| !found.is_file()),
+        "{} is not a regular file; remove it, or name another folder with --out",
+        path.display()
+    );
     let mut options = OpenOptions::new();
     options.read(true).append(true).create(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options
-        .open(folder.join(".gitignore"))
-        .with_context(cannot_write)?;
+    let mut file = options.open(path).with_context(cannot_write)?;
     // Some network file systems have no locks, and working unlocked is better than not at all.
     if let Err(TryLockError::WouldBlock) = file.try_lock() {
         bail!(
@@ -210,8 +214,7 @@ pub fn lock_with_gitignore(folder: &Path, private: &[&str]) -> anyhow::Result<Fi
             folder.display()
         );
     }
-    let mut present = Vec::new();
-    file.read_to_end(&mut present).with_context(cannot_write)?;
+    let present = store::read_stream(&file, 1).with_context(cannot_write)?;
     let present = String::from_utf8_lossy(&present);
     let mut missing = String::new();
     for line in std::iter::once(&IGNORE_HEADING).chain(private) {

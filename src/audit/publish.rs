@@ -6,7 +6,7 @@ use super::{Audit, PRIVATE_NOTES_FILE};
 use crate::analyst::PrivateNote;
 use crate::card::format::{to_json, to_markdown};
 use crate::card::{JSON_FILE, MARKDOWN_FILE};
-use crate::store::{Audience, write_atomically};
+use crate::store::{self, Audience, write_atomically};
 use crate::text::{digest, printable_lines};
 use crate::transcript::Event;
 use crate::verify::VerifiedCard;
@@ -40,7 +40,7 @@ impl Audit {
             .map(|(_, content, _)| digest([content]))
             .collect();
         files.retain(|(name, content, _)| {
-            std::fs::read(self.folder.file(name)).ok().as_deref() != Some(content.as_bytes())
+            !store::holds(&self.folder.file(name), content.as_bytes())
         });
         if !files.is_empty() {
             let complete = card.total().complete().is_some();

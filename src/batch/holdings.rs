@@ -39,7 +39,7 @@ impl Holdings {
                 _ => (0, &[][..]),
             };
         let cards = [JSON_FILE, MARKDOWN_FILE].map(|name| {
-            fs::read(folder.join(name))
+            crate::store::read(&folder.join(name), card::MAX_MEGABYTES)
                 .ok()
                 .map(|content| digest([content]))
         });

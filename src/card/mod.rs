@@ -23,14 +23,16 @@ pub use closing::{
     Closing, CriticalGap, Edit, Improvement, MAX_IMPROVEMENTS, Revision, RuleOfTwo, SafeSetup,
     SetupSource, SetupStep,
 };
-pub use evidence::{Citation, Evidence, LineRange, RecordedSearch};
+pub use evidence::{Citation, Evidence, LineRange, MAX_EVIDENCE, RecordedSearch};
 pub use find::{find, is_named_like_a_card};
 pub use provenance::{NotExamined, Provenance, Rater, Samples, Signature, State};
 pub use rating::{
     Assessment, Cap, CriterionScore, GapCause, Mechanism, OptIn, ParameterRating, Rating, Status,
     gap_causes,
 };
-pub use stated::{JSON_FILE, MARKDOWN_FILE, Misstatement, StatedCard, read, read_own, read_text};
+pub use stated::{
+    JSON_FILE, MARKDOWN_FILE, MAX_MEGABYTES, Misstatement, StatedCard, read, read_own, read_text,
+};
 
 use crate::rubric::{Category, CriterionId, Kind, Surface};
 use crate::score::Total;
@@ -74,6 +76,15 @@ impl Card {
         self.ratings
             .get(&criterion)
             .map(|rating| rating.score(criterion))
+    }
+
+    /// Every citation and search, in the order of the Markdown.
+    pub fn evidence(&self) -> impl Iterator<Item = &Evidence> {
+        let steps = (self.closing.safe_setup.iter()).flat_map(|setup| &setup.steps);
+        let gaps = self.closing.critical_gaps.iter();
+        (steps.flat_map(|step| &step.evidence))
+            .chain(gaps.flat_map(|gap| &gap.evidence))
+            .chain(self.ratings.values().flat_map(Rating::evidence))
     }
 
     /// Why the card has a range and no total; `None` if it is complete.

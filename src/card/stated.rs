@@ -15,7 +15,7 @@ use crate::text::printable;
 pub const JSON_FILE: &str = "scorecard.json";
 pub const MARKDOWN_FILE: &str = "scorecard.md";
 
-const MAX_MEGABYTES: u64 = 8;
+pub const MAX_MEGABYTES: u64 = 8;
 
 /// A card read from disk. It proves nothing until it is verified again.
 #[derive(Debug, Clone, PartialEq)]
@@ -66,9 +66,15 @@ impl fmt::Display for Misstatement {
 
 /// Reads a card in any format, told by its content, or the card in an audit's folder.
 pub fn read(path: &Path) -> anyhow::Result<StatedCard> {
+    if !path.is_dir() {
+        return parse(path, decode::read_text(path, MAX_MEGABYTES));
+    }
     let file = card_file(path)?;
-    read_text(&file)
-        .and_then(|text| format::parse(&text))
+    parse(&file, read_text(&file))
+}
+
+fn parse(file: &Path, text: anyhow::Result<String>) -> anyhow::Result<StatedCard> {
+    text.and_then(|text| format::parse(&text))
         .with_context(|| format!("cannot read the card {}", file.display()))
 }
 
@@ -80,7 +86,7 @@ pub fn read_own(folder: &Path) -> anyhow::Result<StatedCard> {
         "{} holds no {JSON_FILE}; name one audit's folder",
         folder.display()
     );
-    let stated = read(&file)?;
+    let stated = read(folder)?;
     ensure!(
         stated.format == Format::Json,
         "{} is not in depthscore's JSON; convert it with `depthscore render --format json`",
@@ -89,15 +95,12 @@ pub fn read_own(folder: &Path) -> anyhow::Result<StatedCard> {
     Ok(stated)
 }
 
-/// The text of a card's file.
+/// The text of a card in an audit's folder.
 pub fn read_text(file: &Path) -> anyhow::Result<String> {
-    decode::read_text(file, MAX_MEGABYTES)
+    decode::read_found(file, MAX_MEGABYTES)
 }
 
 fn card_file(path: &Path) -> anyhow::Result<PathBuf> {
-    if !path.is_dir() {
-        return Ok(path.to_owned());
-    }
     let mut files = [JSON_FILE, MARKDOWN_FILE]
         .into_iter()
         .map(|name| path.join(name));

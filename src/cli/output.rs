@@ -6,7 +6,7 @@ use anyhow::Context;
 use console::style;
 
 use crate::redact::redact;
-use crate::text::printable_lines;
+use crate::text::{pretty_json, printable_lines};
 
 /// Writes a result to stdout as it is. A reader that has gone away, as `head` does, is no error.
 pub fn result(text: &str) -> anyhow::Result<()> {
@@ -21,7 +21,7 @@ pub fn result(text: &str) -> anyhow::Result<()> {
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    result(&(serde_json::to_string_pretty(value)? + "\n"))
+    result(&pretty_json(&serde_json::to_value(value)?))
 }
 
 /// Tells the user something on stderr.

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::dialect::Dialect;
-use super::repair::{Calls, Unusable, list, text_of};
+use super::repair::{Calls, MAX_CALLS, Unusable, list, text_of};
 use super::{Finish, Message, Reply, Request};
 
 /// Fields of a message that DeepSeek, OpenRouter and Gemini want back.
@@ -110,7 +110,7 @@ pub(super) fn reply(body: &Value, request: &Request<'_>) -> Result<Reply, Unusab
         ..Reply::default()
     };
     let mut calls = Calls::after(request);
-    for given in list(&message["tool_calls"]) {
+    for given in list(&message["tool_calls"]).iter().take(MAX_CALLS) {
         let call = calls.read(&given["id"], &given["function"]);
         if !given["extra_content"].is_null() {
             reply

@@ -5,9 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde_json::{Value, json};
 
 use super::dialect::Dialect;
-use super::repair::{Unusable, input_was_dropped};
+use super::repair::{self, Unusable};
 use super::transport::{Failure, Transport};
-use super::{Api, EndpointError, ErrorKind, ModelSettings, Reply, Request, Usage, chat, responses};
+use super::{Api, EndpointError, ErrorKind, ModelSettings, Reply, Request, chat, responses};
 
 /// More than any server needs. It ends the exchange with one that refuses both of two wordings.
 const MOST_ADAPTATIONS: usize = 8;
@@ -94,21 +94,16 @@ impl Endpoint {
         api: Api,
         request: &Request<'_>,
     ) -> Result<Reply, EndpointError> {
-        let reply = match api {
-            Api::Responses => responses::reply(answer, request),
-            Api::Auto | Api::Chat => chat::reply(answer, request),
-        };
-        let mut reply = reply.map_err(|unusable| {
+        let reply = repair::reply(answer, api, request).map_err(|unusable| {
             self.error(match unusable {
                 Unusable::Filtered(why) => Failure::broken(ErrorKind::ContentFilter, why),
                 Unusable::Malformed(why) => Failure::broken(ErrorKind::Transient, why),
             })
         })?;
-        reply.usage = Usage::read(&answer["usage"], request, &reply);
         if answer["system_fingerprint"] == "fp_ollama" {
             self.learnt().note(OLLAMA);
         }
-        if input_was_dropped(request, &reply) {
+        if reply.input_was_dropped {
             self.learnt().warn(INPUT_DROPPED);
         }
         Ok(reply)

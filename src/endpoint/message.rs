@@ -31,6 +31,9 @@ pub struct Reply {
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "Echo::is_empty")]
     pub echo: Echo,
+    /// The server's count suggests that the model saw only part of the request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub input_was_dropped: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

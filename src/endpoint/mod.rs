@@ -33,4 +33,6 @@ pub use model::{Api, ModelSettings};
 pub use money::Usd;
 pub use probe::{Probe, Problem};
 pub use retry::RetryPolicy;
+#[cfg(test)]
+pub use tests::replies_in;
 pub use usage::{Prices, Usage};

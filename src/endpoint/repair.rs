@@ -5,13 +5,41 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Reply, Request, ToolCall};
+use super::{Api, Reply, Request, ToolCall, Usage, chat, responses};
+
+/// A transcript nests a reply further, and has to stay within what can be read back.
+const MAX_DEPTH: usize = 64;
+/// Far more than are ever answered. The rest are dropped.
+pub(super) const MAX_CALLS: usize = 1_000;
 
 /// Why a successful response holds no reply to use.
 #[derive(Debug)]
 pub(super) enum Unusable {
     Filtered(String),
     Malformed(&'static str),
+}
+
+pub(super) fn reply(answer: &Value, api: Api, request: &Request<'_>) -> Result<Reply, Unusable> {
+    if depth(answer) > MAX_DEPTH {
+        return Err(Unusable::Malformed("the reply is nested too deeply"));
+    }
+    let mut reply = match api {
+        Api::Responses => responses::reply(answer, request),
+        Api::Auto | Api::Chat => chat::reply(answer, request),
+    }?;
+    reply.usage = Usage::read(&answer["usage"], request, &reply);
+    reply.input_was_dropped = input_was_dropped(request, &reply);
+    Ok(reply)
+}
+
+/// serde_json limits nesting when it parses, which bounds this recursion.
+fn depth(value: &Value) -> usize {
+    let deepest = match value {
+        Value::Array(items) => items.iter().map(depth).max(),
+        Value::Object(fields) => fields.values().map(depth).max(),
+        _ => None,
+    };
+    deepest.map_or(0, |below| below + 1)
 }
 
 /// Hands out call ids that are present and unique in a conversation.
@@ -75,7 +103,7 @@ pub(super) fn list(value: &Value) -> &[Value] {
 
 /// Whether the server read less than it was sent, as Ollama does without a word when its context
 /// is full. The count alone can mislead, so it must be far too low, or low and no longer growing.
-pub(super) fn input_was_dropped(request: &Request<'_>, reply: &Reply) -> bool {
+fn input_was_dropped(request: &Request<'_>, reply: &Reply) -> bool {
     /// Less than any server's smallest context.
     const SURELY_FITS: u64 = 2000;
     let (sent, read) = (request.estimated_input_tokens(), reply.usage.input);

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::dialect::Dialect;
-use super::repair::{Calls, Unusable, list, text_of};
+use super::repair::{Calls, MAX_CALLS, Unusable, list, text_of};
 use super::{Finish, Message, Reply, Request};
 
 pub(super) fn body(request: &Request<'_>, dialect: &Dialect) -> Value {
@@ -99,7 +99,9 @@ pub(super) fn reply(body: &Value, request: &Request<'_>) -> Result<Reply, Unusab
                 }
                 reply.text += &text_of(&item["content"]);
             }
-            Some("function_call") => reply.calls.push(calls.read(&item["call_id"], item)),
+            Some("function_call") if reply.calls.len() < MAX_CALLS => {
+                reply.calls.push(calls.read(&item["call_id"], item))
+            }
             // One with only an id would point to something that was not stored.
             Some("reasoning")
                 if item["encrypted_content"].is_string() || !list(&item["content"]).is_empty() =>

@@ -40,6 +40,24 @@ fn request(messages: &[Message]) -> Request<'_> {
     }
 }
 
+/// Reads a body in every way that one is read: as a refusal, and as a reply of either API.
+pub fn replies_in(body: &str) -> Vec<Reply> {
+    let (request, dialect) = (request(&[]), Dialect::new(&settings(BaseUrl::OPENAI, "m")));
+    for status in [200, 400, 429] {
+        if let Some(refusal) = Refusal::read(status, &http::HeaderMap::new(), body) {
+            dialect.remedy(&refusal, &request);
+        }
+    }
+    let answer = body.parse().unwrap_or_default();
+    let replies = [Api::Chat, Api::Responses].map(|api| repair::reply(&answer, api, &request));
+    let replies: Vec<_> = replies.into_iter().flatten().collect();
+    let prices = Prices::new(usd("3"), usd("15"));
+    for reply in &replies {
+        prices.cost(&(reply.usage + reply.usage));
+    }
+    replies
+}
+
 fn delay(attempts: u32, kind: ErrorKind, retry_after: Option<u64>) -> Option<f64> {
     let error = EndpointError {
         kind,

@@ -17,10 +17,13 @@ use serde_json::Value;
 use super::refusal::{Refusal, gist};
 use super::secrets::Secrets;
 use super::{Api, BaseUrl, ErrorKind, ModelSettings};
+use crate::text::count_parts;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// Many times the longest output of any model.
 const LARGEST_REPLY_MB: usize = 16;
+/// Each takes a model a token to write, and us a hundred bytes or more to parse.
+const MOST_VALUES: usize = 500_000;
 
 pub(super) struct Transport {
     client: Client<Server>,
@@ -112,6 +115,10 @@ async fn exchange(
             let detail = format!("stopped reading after {LARGEST_REPLY_MB} MB");
             return Err(Failure::broken(ErrorKind::ReplyTooLarge, detail));
         }
+    }
+    if count_parts(&bytes) > MOST_VALUES {
+        let detail = format!("it holds more than {MOST_VALUES} values");
+        return Err(Failure::broken(ErrorKind::ReplyTooLarge, detail));
     }
     let text = String::from_utf8_lossy(&bytes);
     let body = secrets.mask_reply(text.trim_start_matches('\u{feff}'));

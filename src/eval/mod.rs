@@ -23,3 +23,5 @@ pub use gold::{Entry, Gold};
 pub use metric::Metric;
 pub use pairing::{Attempt, attempts_in};
 pub use results::Results;
+#[cfg(test)]
+pub use suite::parse as parse_suite;

@@ -27,7 +27,7 @@ pub fn public() -> anyhow::Result<Vec<Entry>> {
 }
 
 /// Local sources are relative to `folder`.
-pub(super) fn parse(text: &str, folder: &Path) -> anyhow::Result<Vec<Entry>> {
+pub fn parse(text: &str, folder: &Path) -> anyhow::Result<Vec<Entry>> {
     check_version(text)?;
     let header = text
         .lines()

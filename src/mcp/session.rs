@@ -39,6 +39,7 @@ struct Open {
 impl Session {
     /// It blocks.
     pub fn call(&mut self, setup: &Setup, agent: &str, call: Call, sent: Arguments) -> Answer {
+        crate::tools::check_size(&sent)?;
         let answer = match (call, &mut self.open, &self.toolbox) {
             (Call::Start, ..) => self.start(setup, agent, sent).map(Ok),
             (Call::Read(tool), _, Some(toolbox)) => Ok(toolbox.call(tool, &Value::Object(sent))),

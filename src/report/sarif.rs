@@ -10,7 +10,7 @@ use crate::card::{Card, Citation, CriticalGap, Evidence, Improvement, LineRange}
 use crate::redact::redact;
 use crate::rubric::{CriterionId, Grade, Rubric};
 use crate::snapshot::{Pin, Snapshot, View};
-use crate::text::{clipped, digest, one_line, printable};
+use crate::text::{clipped, digest, one_line, pretty_json, printable};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub takes 1,024 characters, and clipping adds one.
@@ -118,7 +118,7 @@ pub fn to_sarif(card: &Card, source: Option<&Snapshot>) -> anyhow::Result<Sarif>
         },
     });
     let log = json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] });
-    let text = serde_json::to_string_pretty(&log)? + "\n";
+    let text = pretty_json(&log);
     Ok(Sarif { text, left_out })
 }
 

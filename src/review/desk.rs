@@ -37,7 +37,7 @@ impl Desk {
         let path = folder.join(PRIVATE_NOTES_FILE);
         let notes = (path
             .exists()
-            .then(|| decode::read_text(&path, MAX_NOTES_MEGABYTES))
+            .then(|| decode::read_found(&path, MAX_NOTES_MEGABYTES))
             .transpose())
         .with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self {

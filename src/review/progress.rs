@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 
 use super::private::Detail;
 use crate::card::Card;
-use crate::store::{Audience, write_atomically};
+use crate::decode;
+use crate::store::{self, Audience, write_atomically};
 use crate::text::digest;
 
 const FORMAT: &str = "depthscore-review";
 const VERSION: u64 = 1;
+const MAX_MEGABYTES: u64 = 512;
 const MAX_STEPS: usize = 200;
 /// Each of these holds a whole card.
 const MAX_EDITS: usize = 40;
@@ -59,11 +61,8 @@ pub enum Undo {
 impl Progress {
     /// The progress as it bears on `card`.
     pub fn read(path: &Path, card: &Card) -> anyhow::Result<Self> {
-        let bytes = match std::fs::read(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                return Ok(Self::default());
-            }
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        let Some(bytes) = store::read_if_there(path, MAX_MEGABYTES)? else {
+            return Ok(Self::default());
         };
         let mut progress =
             parse(&bytes).with_context(|| format!("cannot use {}", path.display()))?;
@@ -137,6 +136,7 @@ pub fn fingerprint(card: &Card) -> String {
 
 fn parse(bytes: &[u8]) -> anyhow::Result<Progress> {
     const WAY_OUT: &str = "it is damaged; move it away, which loses what was accepted and the undo history, and nothing of the card";
+    decode::check_parts(bytes).context(WAY_OUT)?;
     let document: Value = serde_json::from_slice(bytes).context(WAY_OUT)?;
     match (document["format"].as_str(), document["version"].as_u64()) {
         (Some(FORMAT), Some(VERSION)) => {

@@ -160,7 +160,7 @@ impl Query {
                 || self.searcher(),
                 |searcher, file| FileMatches {
                     file,
-                    lines: self.matching_lines(searcher, file.text(view)),
+                    lines: self.matching_lines(searcher, &file.searched_text(view)),
                 },
             )
             .filter(|found| !found.lines.is_empty())
@@ -173,11 +173,11 @@ impl Query {
         let mut searcher = self.searcher();
         let files = self.files(snapshot, scope).unwrap_or_default();
         (files.iter())
-            .map(|file| (file.text(View::Raw), file.text(View::Redacted)))
-            .filter(|(raw, redacted)| !std::ptr::eq(*raw, *redacted))
+            .map(|file| (file.text(View::Raw), file.searched_text(View::Redacted)))
+            .filter(|(raw, redacted)| !std::ptr::eq(*raw, redacted.as_ref()))
             .any(|(raw, redacted)| {
                 self.matching_lines(&mut searcher, raw)
-                    != self.matching_lines(&mut searcher, redacted)
+                    != self.matching_lines(&mut searcher, &redacted)
             })
     }
 

@@ -12,7 +12,7 @@ use ignore::types::{Types, TypesBuilder};
 
 use super::flags::Flags;
 use super::{SearchError, tidy_path};
-use crate::snapshot::{Snapshot, SourceFile, View, is_within};
+use crate::snapshot::{MAX_IGNORE_BYTES, Snapshot, SourceFile, View, is_within};
 
 #[derive(Debug)]
 pub struct Selector {
@@ -49,7 +49,7 @@ impl Selector {
         snapshot: &'s Snapshot,
         roots: &[&str],
     ) -> Result<Vec<&'s SourceFile>, SearchError> {
-        let rules = self.ignore_rules(snapshot);
+        let rules = self.ignore_rules(snapshot)?;
         let mut selected = Vec::new();
         for named in roots {
             let root = tidy_path(named);
@@ -114,7 +114,20 @@ impl Selector {
             .unwrap_or(Match::None)
     }
 
-    fn ignore_rules<'s>(&self, snapshot: &'s Snapshot) -> IgnoreRules<'s> {
+    fn ignore_rules<'s>(&self, snapshot: &'s Snapshot) -> Result<IgnoreRules<'s>, SearchError> {
+        let bytes = (snapshot.files().iter())
+            .filter(|file| {
+                self.ignore_files
+                    .iter()
+                    .any(|name| file.path().ends_with(name))
+            })
+            .map(|file| file.text(View::Raw).len());
+        if bytes.sum::<usize>() > MAX_IGNORE_BYTES {
+            return Err(SearchError::BadFilter(format!(
+                "the target has more than {} MB of ignore files; add --no-ignore",
+                MAX_IGNORE_BYTES >> 20
+            )));
+        }
         let read = |file: &'s SourceFile| {
             let (folder, name) = split_name(file.path());
             let name = self.ignore_files.iter().find(|known| **known == name)?;
@@ -125,7 +138,7 @@ impl Selector {
             }
             Some(((*name, folder), builder.build().ok()?))
         };
-        snapshot.files().iter().filter_map(read).collect()
+        Ok(snapshot.files().iter().filter_map(read).collect())
     }
 }
 

@@ -9,6 +9,7 @@ use strum::IntoEnumIterator;
 use toml::{Table, Value};
 
 use super::Key;
+use crate::store;
 
 const VERSION: i64 = 1;
 
@@ -32,7 +33,7 @@ pub fn file_path() -> Option<PathBuf> {
 impl File {
     /// A file that is not there is an empty one.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let file = match fs::read(path) {
+        let file = match fs::File::open(path).and_then(|file| store::read_stream(file, 1)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             Err(error) => Err(error.into()),
             // `decode` follows a byte order mark, such as PowerShell's for UTF-16.

@@ -3,8 +3,6 @@
 //! A batch's summary is private. The types here leave out all of it but what may be published.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
@@ -12,8 +10,10 @@ use serde::Deserialize;
 
 use super::find::Found;
 use super::index::Trouble;
+use crate::store;
 
 const FILE: &str = "summary.json";
+const MAX_MEGABYTES: u64 = 512;
 const VERSION: u64 = 1;
 
 #[derive(Deserialize)]
@@ -64,7 +64,7 @@ pub fn without_card(dir: &Path, found: &[Found]) -> anyhow::Result<Vec<Trouble>>
 }
 
 fn read(path: &Path) -> anyhow::Result<Summary> {
-    let summary: Summary = serde_json::from_reader(BufReader::new(File::open(path)?))?;
+    let summary: Summary = serde_json::from_slice(&store::read(path, MAX_MEGABYTES)?)?;
     ensure!(
         summary.version <= VERSION,
         "a newer depthscore wrote it; upgrade"

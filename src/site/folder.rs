@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Audience, write_atomically};
+use crate::store::{self, Audience, write_atomically};
 
 const MARK_FILE: &str = ".depthscore-site";
 const VERSION: u64 = 1;
@@ -29,7 +29,7 @@ pub struct SiteFolder {
 impl SiteFolder {
     /// Takes a folder that is new, empty or an earlier site.
     pub fn claim(root: &Path) -> anyhow::Result<Self> {
-        let mark = fs::read(root.join(MARK_FILE)).ok();
+        let mark = store::read(&root.join(MARK_FILE), 1).ok();
         let mark = mark.and_then(|bytes| serde_json::from_slice::<Mark>(&bytes).ok());
         let is_free =
             fs::read_dir(root).map_or(!root.exists(), |mut entries| entries.next().is_none());
@@ -58,7 +58,7 @@ impl SiteFolder {
     /// A file that would not change is left alone, which keeps rebuilds and uploads short.
     pub fn write(&self, name: &str, content: &str) -> anyhow::Result<()> {
         let path = self.root.join(name);
-        if !fs::read(&path).is_ok_and(|old| old == content.as_bytes()) {
+        if !store::holds(&path, content.as_bytes()) {
             write_atomically(&path, content.as_bytes(), Audience::Public)?;
         }
         self.current

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::card::Card;
-use crate::report::html::{Overview, shown};
+use crate::report::html::{Overview, make_showable};
 use crate::rubric::CriterionId;
 
 /// `Side` in `web/site/compare.js` is the type of what this hands over.
@@ -37,13 +37,4 @@ fn words(card: &Card, id: CriterionId) -> Value {
         )
         .collect();
     json!({ "summary": rating.summary, "findings": findings })
-}
-
-fn make_showable(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = shown(text),
-        Value::Array(items) => items.iter_mut().for_each(make_showable),
-        Value::Object(fields) => fields.values_mut().for_each(make_showable),
-        _ => {}
-    }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use crate::redact;
@@ -89,6 +89,18 @@ impl Address {
         })
     }
 
+    /// Has the address's credentials masked wherever they appear from now on.
+    pub fn protected(self) -> Self {
+        if let Some(Login { user, password }) = &self.login {
+            let password = password.as_ref().map(ExposeSecret::expose_secret);
+            // A lone user is a token if it is as long as one.
+            let token = Some(user.expose_secret()).filter(|user| user.len() >= 20);
+            let secret = password.filter(|password| !password.is_empty()).or(token);
+            secret.into_iter().for_each(redact::protect);
+        }
+        self
+    }
+
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -164,14 +176,6 @@ fn take_login(url: &mut Url) -> Option<Login> {
     let is_ssh = url.scheme() == "ssh";
     if password.is_none() && (user.is_empty() || is_ssh) {
         return None;
-    }
-    // A lone user is a token if it is as long as one.
-    if let Some(secret) = password
-        .as_ref()
-        .filter(|password| !password.is_empty())
-        .or((user.len() >= 20).then_some(&user))
-    {
-        redact::protect(secret);
     }
     // These fail only on a URL with no host, which the caller refuses.
     let _ = url.set_password(None);

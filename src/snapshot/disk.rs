@@ -6,16 +6,20 @@ use std::path::Path;
 
 use super::UnreadReason;
 
-/// The content of a regular file of at most `max_bytes`.
+/// The size of a regular file of at most `max_bytes`.
+pub fn size_of_regular(path: &Path, max_bytes: u64) -> Result<u64, UnreadReason> {
+    match fs::symlink_metadata(path) {
+        Err(_) => Err(UnreadReason::Missing),
+        Ok(listed) if !listed.is_file() => Err(UnreadReason::Special),
+        Ok(listed) if listed.len() > max_bytes => Err(UnreadReason::TooLarge),
+        Ok(listed) => Ok(listed.len()),
+    }
+}
+
+/// The content of such a file.
 pub fn read_regular(path: &Path, max_bytes: u64) -> Result<Vec<u8>, UnreadReason> {
     // Merely opening a device can have effects, so look first.
-    let listed = fs::symlink_metadata(path).map_err(|_| UnreadReason::Missing)?;
-    if !listed.is_file() {
-        return Err(UnreadReason::Special);
-    }
-    if listed.len() > max_bytes {
-        return Err(UnreadReason::TooLarge);
-    }
+    let size = size_of_regular(path, max_bytes)?;
     let mut options = OpenOptions::new();
     // The file may have been swapped since the look.
     #[cfg(unix)]
@@ -23,7 +27,7 @@ pub fn read_regular(path: &Path, max_bytes: u64) -> Result<Vec<u8>, UnreadReason
         &mut options,
         libc::O_NOFOLLOW | libc::O_NONBLOCK,
     );
-    let mut content = Vec::with_capacity(listed.len() as usize);
+    let mut content = Vec::with_capacity(size as usize);
     options
         .read(true)
         .open(path)

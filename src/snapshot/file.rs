@@ -3,6 +3,11 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use crate::redact::{MASK, redact_file};
+
+/// A parsed document can take a hundred times the memory of its text.
+const MAX_DOCUMENT_BYTES: usize = 1 << 20;
+
 /// Which text of a file is read. Both have the same lines at the same numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum View {
@@ -38,13 +43,36 @@ impl SourceFile {
             View::Raw => &self.raw,
             View::Redacted => self
                 .redacted
-                .get_or_init(|| match crate::redact::redact_file(&self.path, &self.raw) {
+                .get_or_init(|| match redact_file(&self.path, &self.raw) {
                     Cow::Borrowed(_) => None,
                     Cow::Owned(masked) => Some(masked),
                 })
                 .as_deref()
                 .unwrap_or(&self.raw),
         }
+    }
+
+    /// The text, if it is small enough to parse whole as JSON or TOML.
+    pub fn as_document(&self, view: View) -> Option<&str> {
+        (self.raw.len() <= MAX_DOCUMENT_BYTES).then(|| self.text(view))
+    }
+
+    /// The text as a search sees it, at the same offsets. Our masks are none of the file's words, so
+    /// a search for `redact` must not find them.
+    pub fn searched_text(&self, view: View) -> Cow<'_, str> {
+        let text = self.text(view);
+        if std::ptr::eq(text, self.raw.as_str()) {
+            return Cow::Borrowed(text);
+        }
+        let blank = "\x1a".repeat(MASK.len());
+        let lines = text
+            .split_inclusive('\n')
+            .zip(self.raw.split_inclusive('\n'));
+        let blanked = lines.map(|(line, raw)| match line == raw {
+            true => Cow::Borrowed(line),
+            false => Cow::Owned(line.replace(MASK, &blank)),
+        });
+        Cow::Owned(blanked.collect())
     }
 
     pub fn line_count(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::disk::{read_regular, read_small_text};
+use super::disk::{read_regular, read_small_text, size_of_regular};
 use super::walk::{Blobs, Content, Entry, LIMITS, MAX_FILE_BYTES, Node, Tree, read_tree};
 use super::{Pin, SnapshotError, UnreadReason, View};
 use crate::text::digest;
@@ -90,10 +90,8 @@ impl Tree for Disk {
 }
 
 impl Blobs<PathBuf> for Disk {
-    fn size(&self, file: &PathBuf) -> Option<u64> {
-        fs::symlink_metadata(file)
-            .ok()
-            .map(|metadata| metadata.len())
+    fn size(&self, file: &PathBuf) -> Result<u64, UnreadReason> {
+        size_of_regular(file, MAX_FILE_BYTES)
     }
 
     fn read(&self, file: &PathBuf) -> Result<Vec<u8>, UnreadReason> {

@@ -14,6 +14,7 @@ mod open;
 mod remote;
 mod revision;
 mod subject;
+mod substance;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,11 @@ pub use open::{OpenOptions, Opened, open, resolve};
 pub use revision::clean_subpath;
 pub use subject::{Pin, Subject, slug};
 pub use target::Target;
+#[cfg(test)]
+pub use tests::shown_address;
+
+/// Of all a target's ignore files. Compiled, their rules take hundreds of times as much.
+pub const MAX_IGNORE_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
 pub struct Snapshot {

@@ -75,7 +75,7 @@ impl Target {
         })?;
         Ok(Self {
             shown: address.to_string(),
-            place: Place::Remote(address),
+            place: Place::Remote(address.protected()),
         })
     }
 

@@ -67,7 +67,7 @@ fn from_manifest(snapshot: &Snapshot) -> Option<String> {
             .subpath
             .as_ref()
             .map_or_else(|| name.to_owned(), |folder| format!("{folder}/{name}"));
-        Some(snapshot.file(&path)?.text(View::Raw))
+        snapshot.file(&path)?.as_document(View::Raw)
     };
     let from_toml = |(name, key): &(&str, &str)| {
         let manifest = toml::Value::Table(text(name)?.parse().ok()?);

@@ -1,7 +1,7 @@
-//! Reads a tree of files, from git or from disk, within the limits that `docs/targets.md` states.
+//! Reads a tree of files, from git or from disk, within the limits that `docs/limits.md` states.
 //!
 //! A few kilobytes of git objects can describe billions of files, so entries are counted as they
-//! are listed, before any content is read.
+//! are listed, and their sizes added up, before any content is read.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -12,13 +12,18 @@ use super::{SnapshotError, SourceFile, Unread, UnreadReason};
 use crate::text::{clipped, is_deceptive, printable};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_LINES: u64 = 1_000_000;
 pub const MAX_DEPTH: usize = 100;
-const MAX_PATH_BYTES: usize = 1024;
+pub const MAX_PATH_BYTES: usize = 1024;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub entries: usize,
+    /// Of the objects that list folders, which cost time even if they hold no valid entry.
+    pub listing_bytes: u64,
     pub text_bytes: u64,
+    /// A search keeps a number for each line that matches.
+    pub lines: u64,
     /// Binaries are dropped once read, so they cost time but no memory.
     pub read_bytes: u64,
     /// What lies outside the subpath is only context: past these it is listed, not refused.
@@ -28,7 +33,9 @@ pub struct Limits {
 
 pub const LIMITS: Limits = Limits {
     entries: 300_000,
+    listing_bytes: 256 << 20,
     text_bytes: 1 << 30,
+    lines: 50_000_000,
     read_bytes: 8 << 30,
     context_entries: 20_000,
     context_bytes: 128 << 20,
@@ -38,13 +45,20 @@ pub trait Tree {
     /// What it takes to find a file or folder again.
     type Id: Send + Sync;
 
+    /// How much [`Self::list`] would have to unpack.
+    fn bytes_to_list(&self, _folder: &Self::Id) -> u64 {
+        0
+    }
+
     /// A folder's entries, in the same order on every machine.
     fn list(&self, folder: &Self::Id) -> Result<Vec<Entry<Self::Id>>, UnreadReason>;
 }
 
 /// Apart from [`Tree`], because content is read on many threads.
 pub trait Blobs<Id>: Sync {
-    fn size(&self, file: &Id) -> Option<u64>;
+    /// The size of a file that may be read.
+    fn size(&self, file: &Id) -> Result<u64, UnreadReason>;
+    /// Only for a file that has a size.
     fn read(&self, file: &Id) -> Result<Vec<u8>, UnreadReason>;
 }
 
@@ -78,6 +92,7 @@ pub fn read_tree<T: Tree>(
         tree,
         limits,
         entries: 0,
+        listing_bytes: 0,
         files: Vec::new(),
         unread: Vec::new(),
     };
@@ -104,6 +119,7 @@ struct Walk<'a, T: Tree> {
     tree: &'a T,
     limits: Limits,
     entries: usize,
+    listing_bytes: u64,
     files: Vec<(String, T::Id)>,
     unread: Vec<Unread>,
 }
@@ -126,6 +142,7 @@ impl<T: Tree> Walk<'_, T> {
             if visited > self.limits.context_entries
                 || bytes > self.limits.context_bytes
                 || self.entries - listed_before > self.limits.entries
+                || self.listing_bytes > self.limits.listing_bytes
             {
                 self.unread.push(Unread {
                     path,
@@ -134,10 +151,7 @@ impl<T: Tree> Walk<'_, T> {
                 continue;
             }
             if let Node::File(id) = &node {
-                bytes += blobs
-                    .size(id)
-                    .filter(|size| *size <= MAX_FILE_BYTES)
-                    .unwrap_or(0);
+                bytes += blobs.size(id).unwrap_or(0);
             }
             stack.extend(in_visiting_order(self.children((path, node))));
         }
@@ -150,7 +164,10 @@ impl<T: Tree> Walk<'_, T> {
                 self.files.push((path, id));
                 return Vec::new();
             }
-            Node::Folder(id) => self.tree.list(&id),
+            Node::Folder(id) => {
+                self.listing_bytes += self.tree.bytes_to_list(&id);
+                self.tree.list(&id)
+            }
             Node::Unread(reason) => Err(reason),
         };
         match listed {
@@ -170,51 +187,46 @@ impl<T: Tree> Walk<'_, T> {
     }
 
     fn check_entries(&self) -> Result<(), SnapshotError> {
-        if self.entries > self.limits.entries {
+        let Limits {
+            entries,
+            listing_bytes,
+            ..
+        } = self.limits;
+        if self.entries > entries {
             return Err(SnapshotError::TooBig(format!(
-                "{} files and folders",
-                self.limits.entries
+                "{entries} files and folders"
             )));
         }
-        Ok(())
+        check_bytes(self.listing_bytes, listing_bytes, "lists of files")
     }
 
     fn read(self, blobs: &impl Blobs<T::Id>) -> Result<Content, SnapshotError> {
-        let Self {
-            limits,
-            files,
-            mut unread,
-            ..
-        } = self;
-        let (all_bytes, text_bytes) = (AtomicU64::new(0), AtomicU64::new(0));
-        let spend = |spent: &AtomicU64, bytes: usize, limit: u64, what: &str| {
-            if spent.fetch_add(bytes as u64, Relaxed) + bytes as u64 > limit {
-                return Err(SnapshotError::TooBig(format!(
-                    "{} MB of {what}",
-                    limit >> 20
-                )));
+        let (limits, mut unread) = (self.limits, self.unread);
+        let sizes: Vec<_> = (self.files.par_iter())
+            .map(|(_, id)| blobs.size(id))
+            .collect();
+        check_bytes(sizes.iter().flatten().sum(), limits.read_bytes, "files")?;
+
+        let (all_text, all_lines) = (AtomicU64::new(0), AtomicU64::new(0));
+        let add = |sum: &AtomicU64, more: u64| sum.fetch_add(more, Relaxed) + more;
+        let admit = |text: String| {
+            let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
+            if lines > MAX_FILE_LINES {
+                return Ok(Err(UnreadReason::TooLarge));
             }
-            Ok(())
+            check_bytes(add(&all_text, text.len() as u64), limits.text_bytes, "text")?;
+            if add(&all_lines, lines) > limits.lines {
+                return Err(SnapshotError::TooBig(format!("{} lines", limits.lines)));
+            }
+            Ok(Ok(text))
         };
-        let read: Vec<_> = files
-            .into_par_iter()
-            .map(|(path, id)| {
-                let bytes = blobs.read(&id);
-                spend(
-                    &all_bytes,
-                    bytes.as_ref().map_or(0, Vec::len),
-                    limits.read_bytes,
-                    "files",
-                )?;
-                let text = bytes.and_then(decode);
-                spend(
-                    &text_bytes,
-                    text.as_ref().map_or(0, String::len),
-                    limits.text_bytes,
-                    "text",
-                )?;
-                Ok((path, text))
-            })
+        let read: Vec<_> = (self.files.into_par_iter().zip(sizes))
+            .map(
+                |((path, id), size)| match size.and_then(|_| blobs.read(&id)).and_then(decode) {
+                    Ok(text) => Ok((path, admit(text)?)),
+                    Err(reason) => Ok((path, Err(reason))),
+                },
+            )
             .collect::<Result<_, SnapshotError>>()?;
         let mut files = Vec::with_capacity(read.len());
         for (path, text) in read {
@@ -225,6 +237,16 @@ impl<T: Tree> Walk<'_, T> {
         }
         Ok(Content { files, unread })
     }
+}
+
+fn check_bytes(bytes: u64, limit: u64, what: &str) -> Result<(), SnapshotError> {
+    if bytes > limit {
+        return Err(SnapshotError::TooBig(format!(
+            "{} MB of {what}",
+            limit >> 20
+        )));
+    }
+    Ok(())
 }
 
 /// For a stack: a folder's own files come off it first, then its folders by name.
@@ -259,7 +281,7 @@ fn place<Id>(folder: &str, entry: Entry<Id>) -> Placed<Id> {
     }
 }
 
-fn is_plain_name(name: &str) -> bool {
+pub fn is_plain_name(name: &str) -> bool {
     !matches!(name, "" | "." | ".." | ".git") && !name.contains(|c| c == '/' || is_deceptive(c))
 }
 

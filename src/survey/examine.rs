@@ -22,6 +22,8 @@ use crate::source::{
 const MAX_CALL_BYTES: usize = 800;
 /// How far a default's value may stand below its name and still be cited with it.
 const MAX_DEFAULT_LINES: usize = 6;
+/// For one matcher in one file. Each costs a pass over the text or down the tree.
+const MAX_SPANS: usize = 200;
 
 /// What is kept of a file once its syntax tree is gone.
 pub struct Examined {
@@ -112,11 +114,13 @@ impl<'a> Reading<'a> {
                 .map(|call| (call.start, clipped(call.arguments.clone())))
                 .filter(|(_, arguments)| accepted(arguments))
                 .map(|(start, arguments)| start..arguments.end)
+                .take(MAX_SPANS)
                 .collect(),
             Target::Imports(wanted) => (self.names().imports.iter())
                 .filter(|(name, _)| wanted.iter().any(|module| is_in_module(name, module)))
                 .map(|(_, statement)| clipped(statement.clone()))
                 .filter(accepted)
+                .take(MAX_SPANS)
                 .collect(),
             Target::Line(region, _) => (offsets.iter())
                 .filter(|&&offset| *region != Region::Code || self.is_plain_code(offset))
@@ -129,6 +133,7 @@ impl<'a> Reading<'a> {
                     (value.starts(written).next() == Some(0))
                         .then(|| self.default_span(default.line, written))?
                 })
+                .take(MAX_SPANS)
                 .filter(accepted)
                 .collect(),
         }

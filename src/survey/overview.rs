@@ -109,7 +109,7 @@ fn readme(snapshot: &Snapshot) -> Option<&SourceFile> {
 }
 
 fn manifest_description(snapshot: &Snapshot) -> Option<String> {
-    let text = |name| top_file(snapshot, name).map(|file| file.text(View::Redacted));
+    let text = |name| top_file(snapshot, name)?.as_document(View::Redacted);
     let toml = |name| toml::from_str::<serde_json::Value>(text(name)?).ok();
     let json = |name| serde_json::from_str::<serde_json::Value>(text(name)?).ok();
     [

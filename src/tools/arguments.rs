@@ -8,6 +8,9 @@ use serde_json::{Map, Value, json};
 use super::page::echo;
 use super::schema_of;
 
+/// A rating takes about three.
+const MAX_KILOBYTES: usize = 64;
+
 /// Other tools' names for our arguments. One counts only where the tool lacks it and has ours.
 const ALIASES: [(&str, &[&str]); 9] = [
     (
@@ -46,6 +49,16 @@ const ALIASES: [(&str, &[&str]); 9] = [
     ("context", &["context_lines", "-C"]),
     ("include_comments", &["comments"]),
 ];
+
+/// For the call of any tool, those that take claims too.
+pub fn check_size(arguments: &Map<String, Value>) -> Result<(), String> {
+    if serde_json::to_vec(arguments).is_ok_and(|text| text.len() <= MAX_KILOBYTES << 10) {
+        return Ok(());
+    }
+    Err(format!(
+        "The arguments are longer than {MAX_KILOBYTES} KB, so nothing was done. Send less."
+    ))
+}
 
 /// The arguments, and the names of any that the tool does not have.
 pub fn read<T: DeserializeOwned + JsonSchema>(

@@ -1,5 +1,7 @@
 //! `find_references`: whether anything that ships uses a name.
 
+use std::collections::HashSet;
+
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,14 +68,21 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
         places => format!("Defined: {places}"),
     });
 
-    let found = hits::classify(toolbox, &matches, Regex::new(&expression).ok().as_ref());
+    let found = hits::classify(toolbox, &matches, Regex::new(&expression).ok().as_ref())?;
     let (mut live, elsewhere): (Vec<_>, Vec<_>) = found
         .into_iter()
         .partition(|hit| hit.role == Role::Shipped && !hit.in_comment);
+    let defining_lines: HashSet<_> = (live.chunk_by(|a, b| a.file.path() == b.file.path()))
+        .filter_map(|hits| Some(hits.first()?.file))
+        .flat_map(|file| {
+            (toolbox.facts(file).outline.symbols().iter())
+                .filter(|symbol| symbol.name == word)
+                .map(|symbol| (file.path(), symbol.line))
+        })
+        .collect();
     live.retain(|hit| {
-        let defines = (toolbox.facts(hit.file).outline.symbols().iter())
-            .any(|symbol| symbol.line == hit.line && symbol.name == word);
-        !defines || hit.text.contains(&format!(".{word}"))
+        !defining_lines.contains(&(hit.file.path(), hit.line))
+            || hit.text.contains(&format!(".{word}"))
     });
     // An import under another name is shown, since the uses go by that name.
     let renamed = format!("{word} as ");

@@ -16,6 +16,8 @@ use crate::source::{Content, Role, lines_with_offsets};
 const LINE_BYTES: usize = 160;
 /// Files take turns to show this many hits, so that no file crowds out the rest.
 const TURN: usize = 3;
+/// Each is weighed and sorted, though a page shows some forty.
+const MAX_HITS: u64 = 200_000;
 
 #[derive(Clone, Copy)]
 pub struct Hit<'s> {
@@ -34,7 +36,13 @@ pub fn classify<'s>(
     toolbox: &Toolbox,
     matches: &Matches<'s>,
     pattern: Option<&Regex>,
-) -> Vec<Hit<'s>> {
+) -> Result<Vec<Hit<'s>>, String> {
+    if matches.count() > MAX_HITS {
+        return Err(format!(
+            "{} hits are too many to list. Narrow the call, with paths or with a rarer word.",
+            matches.count()
+        ));
+    }
     let in_file = |file: &'s SourceFile, numbers: &[usize]| -> Vec<Hit<'s>> {
         let role = toolbox.role(file.path());
         // What is not shipped is set aside whole, so parsing it would be wasted.
@@ -66,11 +74,10 @@ pub fn classify<'s>(
             })
             .collect()
     };
-    matches
-        .files
-        .par_iter()
+    let files = matches.files.par_iter();
+    Ok(files
         .flat_map_iter(|found| in_file(found.file, &found.lines))
-        .collect()
+        .collect())
 }
 
 /// Writes hits from `offset` on while there is room, grouped by file and enclosing symbol. Files

@@ -31,6 +31,7 @@ use crate::snapshot::{Snapshot, SourceFile, View};
 use crate::source::{self, Content, NamedDefault, Outline, Prose, Role};
 use page::{Page, joined, shown_path};
 
+pub use arguments::check_size;
 pub use schema::schema_of;
 
 /// `prompts/tools.toml` describes each under its name.

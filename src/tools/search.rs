@@ -63,7 +63,7 @@ pub fn run(toolbox: &Toolbox, arguments: Arguments, page: &mut Page) -> Result<(
         .case_insensitive(arguments.ignore_case)
         .build()
         .ok();
-    let found = hits::classify(toolbox, &matches, pattern.as_ref());
+    let found = hits::classify(toolbox, &matches, pattern.as_ref())?;
 
     let place = match scope.as_slice() {
         [root] if root == "." => String::new(),

@@ -12,6 +12,9 @@ use super::record::{FORMAT, VERSION};
 use super::{Claim, Event, Header, Turn};
 use crate::budget::{Charge, Spend};
 use crate::endpoint::Reply;
+use crate::{decode, store};
+
+const MAX_MEGABYTES: u64 = 512;
 
 pub struct Stored {
     pub header: Header,
@@ -22,16 +25,15 @@ pub struct Stored {
 
 /// The transcript at `path`, if there is one.
 pub fn read(path: &Path) -> anyhow::Result<Option<Stored>> {
-    let bytes = match std::fs::read(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    let Some(bytes) = store::read_if_there(path, MAX_MEGABYTES)? else {
+        return Ok(None);
     };
     parse(&bytes)
         .map(Some)
         .with_context(|| format!("cannot use {}", path.display()))
 }
 
-fn parse(bytes: &[u8]) -> anyhow::Result<Stored> {
+pub fn parse(bytes: &[u8]) -> anyhow::Result<Stored> {
     const WAY_OUT: &str = "restore the file, or move it away to start the audit afresh";
     let whole = memchr::memrchr(b'\n', bytes).map_or(0, |end| end + 1);
     let text = &bytes[..whole];
@@ -39,6 +41,9 @@ fn parse(bytes: &[u8]) -> anyhow::Result<Stored> {
     let mut lines = (1..)
         .zip(text.split(|byte| *byte == b'\n'))
         .filter(|(_, line)| !line.trim_ascii().is_empty());
+    for (number, line) in lines.clone() {
+        decode::check_parts(line).with_context(|| format!("line {number} is damaged"))?;
+    }
 
     let first: Value = lines
         .next()
@@ -156,6 +161,11 @@ impl History {
 
     pub fn reply(&self, at: &Turn) -> Option<Reply> {
         self.replies.get(at).cloned()
+    }
+
+    /// Whether the server seemed to read only part of any request.
+    pub fn has_dropped_input(&self) -> bool {
+        self.replies.values().any(|reply| reply.input_was_dropped)
     }
 
     /// What an outside agent has handed in, in order.

@@ -16,6 +16,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Context;
 use serde_json::json;
 
+#[cfg(test)]
+pub use history::parse;
 pub use history::{History, Stored, read};
 pub use record::{Claim, Event, Header, Identity, Origin, Recipe, Turn};
 

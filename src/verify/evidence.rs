@@ -4,7 +4,7 @@ use super::checker::Checker;
 use super::citation::shown_quote;
 use super::path;
 use super::remarks::{Place, Remarks};
-use crate::card::{Citation, Evidence, LineRange, RecordedSearch};
+use crate::card::{Citation, Evidence, LineRange, MAX_EVIDENCE, RecordedSearch};
 use crate::claim::EvidenceClaim;
 use crate::redact::redact;
 use crate::search::{Located, Query, locate, rated_root, tidy_scope};
@@ -18,7 +18,13 @@ impl<'s> Checker<'s> {
         claims: &[EvidenceClaim],
         remarks: &mut Remarks,
     ) -> Vec<Evidence> {
-        let checked = claims.iter().map(|claim| self.claimed(claim));
+        if claims.len() > MAX_EVIDENCE {
+            remarks.refuse(
+                place,
+                format!("give at most {MAX_EVIDENCE} pieces of evidence"),
+            );
+        }
+        let checked = (claims.iter().take(MAX_EVIDENCE)).map(|claim| self.claimed(claim));
         self.sift(place, checked, remarks)
     }
 

@@ -11,6 +11,8 @@ mod batch_limits;
 mod diff;
 mod doctor;
 mod eval;
+#[cfg(target_os = "linux")]
+mod hostile;
 mod local_model;
 mod manual;
 mod mcp;

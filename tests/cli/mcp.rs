@@ -1,6 +1,6 @@
 //! `depthscore mcp`
 
-mod client;
+pub mod client;
 mod roots;
 
 use std::process::Command;

@@ -10,7 +10,7 @@ use crate::analyst::prompts::Template;
 use crate::analyst::{Progress, Stage, Stop};
 use crate::endpoint::{ErrorKind, Finish, Message, Reply, Request, ToolCall, ToolSpec};
 use crate::text::clipped;
-use crate::tools::Tool;
+use crate::tools::{self, Tool};
 use crate::transcript::{Event, Turn};
 
 /// Turns for one submission, refused ones included.
@@ -236,6 +236,9 @@ impl<'a> Conversation<'a> {
         attempt: &mut Attempt<D::Accepted>,
     ) -> Result<String, Stop> {
         let tool = D::SUBMISSION.name();
+        if let Err(advice) = tools::check_size(&arguments) {
+            return Ok(advice);
+        }
         if let Ok(reading) = name.parse::<Tool>() {
             let output = self
                 .session

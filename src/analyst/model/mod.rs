@@ -29,12 +29,14 @@ use crate::score::Points;
 use crate::since::Update;
 use crate::snapshot::{Snapshot, SourceFile};
 use crate::tools::{Tool, Toolbox};
-use crate::transcript::Transcript;
+use crate::transcript::{History, Transcript};
 use crate::verify::Verifier;
 use caller::Caller;
 use conversation::Conversation;
 
 const README_LINES_SHOWN: usize = 120;
+const INPUT_DROPPED: &str = "The model's server counted far fewer tokens than it was sent, so the \
+    model may not have seen all of the rubric or of the code that it asked for.";
 
 /// A model and the way it is asked. One serves any number of audits at once.
 pub struct Model {
@@ -99,6 +101,9 @@ impl Model {
                     .or_insert_with(|| not_rated(&stop));
             }
             findings.stop = Some(stop);
+        }
+        if transcript.recall(History::has_dropped_input) {
+            findings.limitations.push(INPUT_DROPPED.to_owned());
         }
         findings.refusals = session.refusals.load(Ordering::Relaxed);
         findings

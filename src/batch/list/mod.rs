@@ -79,7 +79,7 @@ pub fn read(path: &Path) -> anyhow::Result<List> {
 }
 
 /// A folder may have any name, so `is_folder` settles what a line is where its shape does not.
-fn parse(text: &str, is_folder: &dyn Fn(&str) -> bool) -> anyhow::Result<List> {
+pub fn parse(text: &str, is_folder: &dyn Fn(&str) -> bool) -> anyhow::Result<List> {
     // A list that was copied from a chat may come with its fence.
     let unfenced = text
         .lines()

@@ -9,6 +9,7 @@ use super::{Format, VERSION, check_version, json_text};
 use crate::card::{Card, Closing, Mechanism, Misstatement, StatedCard};
 use crate::rubric::{CapId, CriterionId, Grade, PerParam};
 use crate::score::{Availability, Band, Confidence, Tenths, Total};
+use crate::text::pretty_json;
 
 const FORMAT: &str = "depthscore-scorecard";
 
@@ -95,7 +96,7 @@ impl<'a> Document<'a> {
 }
 
 pub fn to_json(card: &Card) -> String {
-    json_text::pretty(&json!(Document::of(card)))
+    pretty_json(&json!(Document::of(card)))
 }
 
 pub(super) fn read(document: &Value) -> anyhow::Result<StatedCard> {

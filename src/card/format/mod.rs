@@ -1,5 +1,6 @@
 //! The forms that a card is stored in. Each is both read and written.
 
+mod bounds;
 mod json;
 mod json_text;
 mod markdown;
@@ -55,6 +56,7 @@ pub fn parse(text: &str) -> anyhow::Result<StatedCard> {
         Some(_) => markdown::read(text)?,
     };
     check_subject(&stated.card.subject)?;
+    bounds::check(&stated.card)?;
     Ok(stated)
 }
 

@@ -9,4 +9,4 @@ mod templates;
 pub use excerpt::{Excerpt, Extent};
 pub use overview::{Heading, Overview, headings};
 pub use page::{CardPage, to_html};
-pub use templates::{asset, render, shown};
+pub use templates::{asset, make_showable, render};

@@ -42,6 +42,17 @@ pub fn shown(text: &str) -> String {
     .into_owned()
 }
 
+/// [`shown`], for every string in a document.
+pub fn make_showable(value: &mut serde_json::Value) {
+    use serde_json::Value::{Array, Object, String};
+    match value {
+        String(text) => *text = shown(text),
+        Array(items) => items.iter_mut().for_each(make_showable),
+        Object(fields) => fields.values_mut().for_each(make_showable),
+        _ => {}
+    }
+}
+
 /// Writes the chosen characters as `‹U+202E›`, which no language's own escapes look like.
 pub(super) fn spelled(text: &str, is_chosen: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&is_chosen) {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::card::LineRange;
-use crate::report::html::{asset, shown};
+use crate::report::html::{asset, make_showable};
 use crate::review::desk::Desk;
 use crate::review::item::Item;
 use crate::review::workspace::Change;
@@ -119,6 +119,7 @@ async fn lookup(
 async fn answer(work: impl FnOnce() -> Result<Value, Refusal> + Send + 'static) -> Response {
     let respond = move || {
         let (status, mut body) = work().map_or_else(refused, |body| (StatusCode::OK, body));
+        // Every answer passes through here, so none can hold a secret or reorder the text around it.
         make_showable(&mut body);
         (status, Json(body)).into_response()
     };
@@ -137,14 +138,4 @@ fn refused(refusal: Refusal) -> (StatusCode, Value) {
         ),
     };
     (status, json!({ "reasons": reasons }))
-}
-
-/// Every answer passes through here, so none can hold a secret or reorder the text around it.
-fn make_showable(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = shown(text),
-        Value::Array(items) => items.iter_mut().for_each(make_showable),
-        Value::Object(fields) => fields.values_mut().for_each(make_showable),
-        _ => {}
-    }
 }

@@ -12,10 +12,12 @@ use git2::{Index, IndexEntryExtendedFlag, ObjectType, Oid};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{GitDir, Objects};
-use crate::snapshot::UnreadReason;
 use crate::snapshot::disk::{read_regular, read_small_text};
 use crate::snapshot::folder::left_out;
-use crate::snapshot::walk::{LIMITS, MAX_DEPTH, MAX_FILE_BYTES, Node, Tree};
+use crate::snapshot::walk::{
+    LIMITS, MAX_DEPTH, MAX_FILE_BYTES, MAX_PATH_BYTES, Node, Tree, is_plain_name,
+};
+use crate::snapshot::{MAX_IGNORE_BYTES, UnreadReason};
 
 /// The paths under `subpath` that were changed, added or removed since `commit`.
 pub fn uncommitted(
@@ -34,25 +36,17 @@ pub fn uncommitted(
         top,
         objects,
         index: is_readable.then(|| Index::open(&index).ok()).flatten(),
-        ignores: vec![
-            GitignoreBuilder::new(top).build_global().0,
-            ignore_file(top, &git.common.join("info/exclude")),
-        ],
+        ignores: vec![GitignoreBuilder::new(top).build_global().0],
         entries_left: LIMITS.entries,
+        rule_bytes_left: MAX_IGNORE_BYTES,
         changed: Vec::new(),
     };
+    comparison.push_ignores(top, &git.common.join("info/exclude"));
     let start = subpath.unwrap_or_default();
-    let above: Vec<_> = Path::new(start)
-        .ancestors()
-        .skip(1)
-        .map(|folder| top.join(folder))
-        .collect();
-    comparison.ignores.extend(
-        above
-            .iter()
-            .rev()
-            .map(|folder| ignore_file(folder, &folder.join(".gitignore"))),
-    );
+    let above: Vec<_> = Path::new(start).ancestors().skip(1).collect();
+    for folder in above.iter().rev().map(|folder| top.join(folder)) {
+        comparison.push_ignores(&folder, &folder.join(".gitignore"));
+    }
     comparison.folder(start, objects.folder(commit, subpath));
     comparison.changed.sort();
     comparison.changed
@@ -65,12 +59,13 @@ struct Comparison<'a> {
     /// Later ones win.
     ignores: Vec<Gitignore>,
     entries_left: usize,
+    rule_bytes_left: usize,
     changed: Vec<String>,
 }
 
 impl Comparison<'_> {
     fn folder(&mut self, path: &str, tree: Option<Oid>) {
-        if path.matches('/').count() >= MAX_DEPTH {
+        if path.matches('/').count() + 1 >= MAX_DEPTH || path.len() >= MAX_PATH_BYTES {
             return;
         }
         let folder = self.top.join(path);
@@ -84,7 +79,6 @@ impl Comparison<'_> {
                 .or_default()
                 .0 = Some(entry.node);
         }
-        // Only names that the disk lists are looked at, so a name such as `..` in a tree leads nowhere.
         if fs::symlink_metadata(&folder).is_ok_and(|found| found.is_dir()) {
             for entry in fs::read_dir(&folder)
                 .into_iter()
@@ -98,11 +92,11 @@ impl Comparison<'_> {
                     .1 = entry.metadata().ok();
             }
         }
+        // This goes only where the snapshot went, and so within its limits.
         entries.retain(|name, _| {
-            !matches!(&**name, "" | "." | ".." | ".git") && !name.contains(['/', '\\', '\0'])
+            is_plain_name(name) && !name.contains(['\\', char::REPLACEMENT_CHARACTER])
         });
-        self.ignores
-            .push(ignore_file(&folder, &folder.join(".gitignore")));
+        self.push_ignores(&folder, &folder.join(".gitignore"));
         for (name, (committed, on_disk)) in entries {
             let Some(left) = self.entries_left.checked_sub(1) else {
                 break;
@@ -116,6 +110,18 @@ impl Comparison<'_> {
             self.entry(path, committed, on_disk);
         }
         self.ignores.pop();
+    }
+
+    fn push_ignores(&mut self, folder: &Path, file: &Path) {
+        let text = read_small_text(file).filter(|text| text.len() <= self.rule_bytes_left);
+        let text = text.unwrap_or_default();
+        self.rule_bytes_left -= text.len();
+        let mut builder = GitignoreBuilder::new(folder);
+        for line in text.lines() {
+            // Git passes over a pattern that it cannot read, too.
+            let _ = builder.add_line(None, line);
+        }
+        (self.ignores).push(builder.build().unwrap_or_else(|_| Gitignore::empty()));
     }
 
     fn entry(&mut self, path: String, committed: Option<Node<Oid>>, on_disk: Option<Metadata>) {
@@ -189,16 +195,4 @@ impl Comparison<'_> {
 
 fn hashes_to(content: &[u8], blob: Oid) -> bool {
     Oid::hash_object(ObjectType::Blob, content).is_ok_and(|id| id == blob)
-}
-
-fn ignore_file(folder: &Path, file: &Path) -> Gitignore {
-    let Some(text) = read_small_text(file) else {
-        return Gitignore::empty();
-    };
-    let mut builder = GitignoreBuilder::new(folder);
-    for line in text.lines() {
-        // Git passes over a pattern that it cannot read, too.
-        let _ = builder.add_line(None, line);
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

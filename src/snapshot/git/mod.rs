@@ -5,6 +5,7 @@
 //! and the few other things we need (references, the format, the origin) are read as plain text.
 
 mod changes;
+pub mod library;
 mod objects;
 mod refs;
 
@@ -86,7 +87,8 @@ impl GitDir {
     }
 
     pub fn origin(&self) -> Option<Address> {
-        Address::parse(&self.setting("remote \"origin\"", "url")?).ok()
+        let url = self.setting("remote \"origin\"", "url")?;
+        Address::parse(&url).map(Address::protected).ok()
     }
 
     pub fn open(&self) -> Result<(Objects, Refs), SnapshotError> {

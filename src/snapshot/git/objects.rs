@@ -1,9 +1,11 @@
 //! A repository's object store as a tree of files.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use git2::{Commit, ObjectType, Odb, Oid, Repository};
 
+use super::library;
 use super::refs::{Refs, full_id, split_rev};
 use crate::snapshot::disk::read_small_text;
 use crate::snapshot::walk::{Blobs, Content, Entry, Limits, MAX_FILE_BYTES, Node, Tree, read_tree};
@@ -34,6 +36,7 @@ impl Objects {
         let text = path
             .to_str()
             .ok_or_else(|| failed("its path is not UTF-8; move it to one that is"))?;
+        library::prepare();
         let repository = Odb::new()
             .and_then(|odb| odb.add_disk_alternate(text).map(|()| odb))
             .and_then(Repository::from_odb)
@@ -83,7 +86,10 @@ impl Objects {
     }
 
     pub fn tags_at(&self, refs: &Refs, commit: Oid) -> Vec<String> {
-        let is_at_commit = |id| id == commit || self.peel(id) == Some(commit);
+        // Any number of names can stand for one large object.
+        let mut peeled = HashMap::new();
+        let mut is_at_commit =
+            |id| id == commit || *peeled.entry(id).or_insert_with(|| self.peel(id)) == Some(commit);
         refs.tags()
             .filter(|(_, id)| is_at_commit(*id))
             .map(|(name, _)| name.to_owned())
@@ -137,9 +143,10 @@ impl Objects {
     fn peel(&self, mut id: Oid) -> Option<Oid> {
         let odb = self.repository.odb().ok()?;
         for _ in 0..MAX_NESTED_TAGS {
-            match kind_if_small(&odb, id).ok()? {
-                ObjectType::Commit => return Some(id),
-                _ => id = self.repository.find_tag(id).ok()?.target_id(),
+            match header_if_small(&odb, id).ok()? {
+                (_, ObjectType::Commit) => return Some(id),
+                (_, ObjectType::Tag) => id = self.repository.find_tag(id).ok()?.target_id(),
+                _ => return None,
             }
         }
         None
@@ -149,8 +156,14 @@ impl Objects {
 impl Tree for Objects {
     type Id = Oid;
 
+    fn bytes_to_list(&self, folder: &Oid) -> u64 {
+        let odb = self.repository.odb().ok();
+        odb.and_then(|odb| header_if_small(&odb, *folder).ok())
+            .map_or(0, |(size, _)| size)
+    }
+
     fn list(&self, folder: &Oid) -> Result<Vec<Entry<Oid>>, UnreadReason> {
-        kind_if_small(
+        header_if_small(
             &self.repository.odb().map_err(|_| UnreadReason::Missing)?,
             *folder,
         )?;
@@ -172,23 +185,24 @@ impl Tree for Objects {
 }
 
 impl Blobs<Oid> for Odb<'_> {
-    fn size(&self, file: &Oid) -> Option<u64> {
-        self.read_header(*file).ok().map(|(size, _)| size as u64)
+    fn size(&self, file: &Oid) -> Result<u64, UnreadReason> {
+        match header_if_small(self, *file)? {
+            (size, ObjectType::Blob) => Ok(size),
+            _ => Err(UnreadReason::Missing),
+        }
     }
 
     fn read(&self, file: &Oid) -> Result<Vec<u8>, UnreadReason> {
-        match (kind_if_small(self, *file)?, Odb::read(self, *file)) {
-            (ObjectType::Blob, Ok(blob)) => Ok(blob.data().to_vec()),
-            _ => Err(UnreadReason::Missing),
-        }
+        let blob = Odb::read(self, *file).map_err(|_| UnreadReason::Missing)?;
+        Ok(blob.data().to_vec())
     }
 }
 
 /// Looks at the header alone, since a tiny object can inflate to gigabytes.
-fn kind_if_small(odb: &Odb<'_>, id: Oid) -> Result<ObjectType, UnreadReason> {
+fn header_if_small(odb: &Odb<'_>, id: Oid) -> Result<(u64, ObjectType), UnreadReason> {
     match odb.read_header(id) {
         Ok((size, _)) if size as u64 > MAX_FILE_BYTES => Err(UnreadReason::TooLarge),
-        Ok((_, kind)) => Ok(kind),
+        Ok((size, kind)) => Ok((size as u64, kind)),
         Err(_) => Err(UnreadReason::Missing),
     }
 }

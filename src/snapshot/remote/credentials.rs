@@ -1,15 +1,15 @@
 //! The user's git credentials, each offered once and with no prompt.
 
-use std::io::{Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use git2::{Cred, CredentialType, ErrorClass, ErrorCode};
 use secrecy::ExposeSecret;
 use url::Url;
 
+use super::patience::within;
 use crate::redact;
 use crate::snapshot::address::Login;
 
@@ -116,23 +116,16 @@ impl<'a> Credentials<'a> {
             .stderr(Stdio::null())
             .spawn()
             .ok()?;
-        let (mut stdin, mut stdout) = git.stdin.take().zip(git.stdout.take())?;
+        let (mut stdin, stdout) = git.stdin.take().zip(git.stdout.take())?;
         let question = format!("url={url}\n\n");
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            let mut answer = String::new();
-            let asked = stdin.write_all(question.as_bytes());
+        let answer = within(self.patience, move || {
+            stdin.write_all(question.as_bytes())?;
             drop(stdin);
-            sender.send(
-                asked
-                    .and_then(|()| stdout.read_to_string(&mut answer))
-                    .map(|_| answer),
-            )
+            io::read_to_string(stdout)
         });
-        let answer = receiver.recv_timeout(self.patience);
         // It has ended by now, unless a helper hangs.
         let _ = git.kill().and_then(|()| git.wait());
-        let answer = answer.ok()?.ok()?;
+        let answer = answer?.ok()?;
         let field = |name: &str| {
             answer
                 .lines()

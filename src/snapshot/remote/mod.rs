@@ -3,6 +3,7 @@
 mod cache;
 mod credentials;
 mod fetch;
+mod patience;
 
 use git2::Oid;
 

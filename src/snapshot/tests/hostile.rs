@@ -1,83 +1,42 @@
 //! Repositories that git itself would not make, or that are out to do harm.
 
-use std::fs;
-
+use super::git::{FILE, FOLDER};
 use super::*;
 use crate::snapshot::git::GitDir;
 use crate::snapshot::walk::{LIMITS, Limits};
 
-const FILE: &str = "100644";
-const FOLDER: &str = "40000";
-
-fn object(repo: &Repo, kind: &str, content: &[u8]) -> String {
-    repo.git_with_input(
-        &["hash-object", "-w", "--literally", "--stdin", "-t", kind],
-        content,
-    )
-}
-
-fn tree(repo: &Repo, entries: &[(&str, &[u8], &str)]) -> String {
-    let encoded = entries.iter().flat_map(|(mode, name, id)| {
-        [
-            mode.as_bytes(),
-            b" ",
-            name,
-            b"\0",
-            &hex::decode(id).unwrap(),
-        ]
-        .concat()
-    });
-    object(repo, "tree", &encoded.collect::<Vec<_>>())
-}
-
-fn commit_tree(repo: &Repo, tree: &str) -> String {
-    let commit = repo.git(&["commit-tree", "-m", "Made by hand", tree]);
-    repo.git(&["update-ref", "HEAD", &commit]);
-    commit
-}
-
 #[test]
 fn whatever_cannot_be_read_is_listed() {
     let (_home, repo) = new_repo();
-    let code = object(&repo, "blob", CODE.as_bytes());
+    let code = repo.object("blob", CODE.as_bytes());
     let pointer = format!(
         "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n",
         "0".repeat(64)
     );
     let absent = "1".repeat(40);
-    commit_tree(
-        &repo,
-        &tree(
-            &repo,
-            &[
-                (FOLDER, b"..", &tree(&repo, &[(FILE, b"up.py", &code)])),
-                (FILE, b"a.py", &code),
-                (FILE, b"bad\xff.py", &code),
-                (FILE, b"esc\x1b[2J.py", &code),
-                (FILE, b"gone.py", &absent),
-                (FOLDER, b"gone", &absent),
-                (
-                    FILE,
-                    b"huge.py",
-                    &object(&repo, "blob", &vec![b'#'; (16 << 20) + 1]),
-                ),
-                ("120000", b"link", &code),
-                (
-                    FILE,
-                    b"model.bin",
-                    &object(&repo, "blob", pointer.as_bytes()),
-                ),
-                (FILE, "rtl\u{202e}.py".as_bytes(), &code),
-                ("160000", b"sub", &absent),
-                (
-                    FOLDER,
-                    b"twins",
-                    &tree(&repo, &[(FILE, b"a.py", &code), (FILE, b"a.py", &absent)]),
-                ),
-                (FILE, b"x/y.py", &code),
-            ],
+    repo.commit_tree(&repo.tree(&[
+        (FOLDER, b"..", &repo.tree(&[(FILE, b"up.py", &code)])),
+        (FILE, b"a.py", &code),
+        (FILE, b"bad\xff.py", &code),
+        (FILE, b"esc\x1b[2J.py", &code),
+        (FILE, b"gone.py", &absent),
+        (FOLDER, b"gone", &absent),
+        (
+            FILE,
+            b"huge.py",
+            &repo.object("blob", &vec![b'#'; (16 << 20) + 1]),
         ),
-    );
+        ("120000", b"link", &code),
+        (FILE, b"model.bin", &repo.object("blob", pointer.as_bytes())),
+        (FILE, "rtl\u{202e}.py".as_bytes(), &code),
+        ("160000", b"sub", &absent),
+        (
+            FOLDER,
+            b"twins",
+            &repo.tree(&[(FILE, b"a.py", &code), (FILE, b"a.py", &absent)]),
+        ),
+        (FILE, b"x/y.py", &code),
+    ]));
     let snapshot = opened(repo.path()).snapshot;
     assert_eq!(paths(&snapshot), ["a.py"]);
     assert_eq!(
@@ -103,24 +62,20 @@ fn whatever_cannot_be_read_is_listed() {
 fn a_tree_of_a_trillion_files_is_refused_unless_it_is_outside_the_subpath() {
     let (_home, repo) = new_repo();
     let names: Vec<_> = (0..100).map(|number| format!("{number:02}")).collect();
-    let code = object(&repo, "blob", CODE.as_bytes());
+    let code = repo.object("blob", CODE.as_bytes());
     let bomb =
         [FILE, FOLDER, FOLDER, FOLDER, FOLDER, FOLDER]
             .iter()
             .fold(code.clone(), |below, mode| {
-                tree(
-                    &repo,
+                repo.tree(
                     &names
                         .iter()
                         .map(|name| (*mode, name.as_bytes(), &*below))
                         .collect::<Vec<_>>(),
                 )
             });
-    let app = tree(&repo, &[(FILE, b"a.py", &code)]);
-    commit_tree(
-        &repo,
-        &tree(&repo, &[(FOLDER, b"app", &app), (FOLDER, b"bomb", &bomb)]),
-    );
+    let app = repo.tree(&[(FILE, b"a.py", &code)]);
+    repo.commit_tree(&repo.tree(&[(FOLDER, b"app", &app), (FOLDER, b"bomb", &bomb)]));
     let error = open_with(repo.path(), None, None).unwrap_err();
     assert!(
         error.to_string().contains("more than 300000 files"),
@@ -184,7 +139,6 @@ fn nothing_of_the_repository_is_obeyed() {
     ));
     repo.write("a.py", "changed");
     for name in [".git/index", ".gitignore"] {
-        fs::remove_file(repo.path().join(name)).unwrap();
         make_fifo(&repo.path().join(name));
     }
     make_fifo(&repo.path().join(".git/packed-refs"));

@@ -9,10 +9,15 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use self::git::Repo;
+use self::git::{Repo, make_fifo};
 use super::*;
 
 const CODE: &str = "print('hello')\n";
+
+/// How a remote would be shown, found without having its credentials masked for other tests.
+pub fn shown_address(text: &str) -> Option<String> {
+    Some(address::Address::parse(text.trim()).ok()?.to_string())
+}
 
 fn new_repo() -> (TempDir, Repo) {
     let home = TempDir::new().unwrap();
@@ -50,15 +55,4 @@ fn unread(snapshot: &Snapshot) -> Vec<(&str, UnreadReason)> {
         .iter()
         .map(|entry| (&*entry.path, entry.reason))
         .collect()
-}
-
-#[cfg(unix)]
-fn make_fifo(path: &Path) {
-    assert!(
-        std::process::Command::new("mkfifo")
-            .arg(path)
-            .status()
-            .unwrap()
-            .success()
-    );
 }

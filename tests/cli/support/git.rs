@@ -5,6 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// The modes of a tree's entries.
+pub const FILE: &str = "100644";
+pub const FOLDER: &str = "40000";
+
 pub struct Repo(PathBuf);
 
 impl Repo {
@@ -36,6 +40,32 @@ impl Repo {
         self.git(&["rev-parse", "HEAD"])
     }
 
+    /// Stores an object, even one that git itself would not make, and returns its id.
+    pub fn object(&self, kind: &str, content: &[u8]) -> String {
+        let args = ["hash-object", "-w", "--literally", "--stdin", "-t", kind];
+        self.git_with_input(&args, content)
+    }
+
+    /// Stores a tree of these modes, names and ids.
+    pub fn tree(&self, entries: &[(&str, &[u8], &str)]) -> String {
+        let encoded = entries.iter().flat_map(|(mode, name, id)| {
+            [
+                mode.as_bytes(),
+                b" ",
+                name,
+                b"\0",
+                &hex::decode(id).unwrap(),
+            ]
+            .concat()
+        });
+        self.object("tree", &encoded.collect::<Vec<_>>())
+    }
+
+    pub fn commit_tree(&self, tree: &str) {
+        let commit = self.git(&["commit-tree", "-m", "Made by hand", tree]);
+        self.git(&["update-ref", "HEAD", &commit]);
+    }
+
     /// Runs git in the repository, and returns what it printed.
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
@@ -56,6 +86,12 @@ impl Repo {
         );
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
+}
+
+/// Replaces any file that is there.
+pub fn make_fifo(path: &Path) {
+    let _ = fs::remove_file(path);
+    assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
 }
 
 /// Git with pipes for input and output, a fixed author and clock, and none of the caller's settings.

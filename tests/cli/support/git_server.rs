@@ -97,7 +97,7 @@ fn answer(mut stream: &TcpStream, root: &Path, state: &Mutex<State>) -> io::Resu
     stream.write_all(&content)
 }
 
-fn read_request(stream: &TcpStream) -> io::Result<(String, String)> {
+pub fn read_request(stream: &TcpStream) -> io::Result<(String, String)> {
     let mut reader = BufReader::new(stream);
     let (mut head, mut body) = (String::new(), String::new());
     while reader.read_line(&mut head)? > "\r\n".len() {}

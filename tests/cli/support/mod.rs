@@ -18,7 +18,10 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// A temporary working directory and home, so that no test sees the user's settings or cache.
-pub struct Sandbox(TempDir);
+pub struct Sandbox {
+    folder: TempDir,
+    is_capped: bool,
+}
 
 /// A finished run, with the sandbox's path replaced by `[TMP]` in its output.
 #[derive(Debug)]
@@ -30,11 +33,27 @@ pub struct Run {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self {
+            folder: TempDir::new().unwrap(),
+            is_capped: false,
+        }
+    }
+
+    /// One in which the binary has a gigabyte of memory, and is killed if it hangs or spins.
+    pub fn capped() -> Self {
+        Self {
+            is_capped: true,
+            ..Self::new()
+        }
+    }
+
+    /// Puts a FIFO in place of a file.
+    pub fn fifo(&self, relative: &str) {
+        git::make_fifo(&self.path(relative));
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().join(relative)
+        self.folder.path().join(relative)
     }
 
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -69,10 +88,15 @@ impl Sandbox {
 
     /// The binary, with nothing of the caller's environment but `PATH`.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_depthscore"));
+        let binary = env!("CARGO_BIN_EXE_depthscore");
+        let mut command = Command::new(if self.is_capped { "sh" } else { binary });
+        if self.is_capped {
+            let script = r#"ulimit -d 1048576 && exec timeout --signal=KILL 300 "$@""#;
+            command.args(["-c", script, "sh", binary]);
+        }
         command
             .args(args)
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .env("HOME", self.path("home"));
@@ -86,7 +110,7 @@ impl Sandbox {
     pub fn finish(&self, command: &mut Command) -> Run {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| {
-            String::from_utf8_lossy(bytes).replace(self.0.path().to_str().unwrap(), "[TMP]")
+            String::from_utf8_lossy(bytes).replace(self.folder.path().to_str().unwrap(), "[TMP]")
         };
         Run {
             code: output.status.code().unwrap_or(-1),

@@ -3,6 +3,8 @@
 //! Patterns run on a mask of the line, in which code spans and escapes are blanked out byte for byte.
 //! So nothing inside them can match as structure, and a match's offsets are also the line's own.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -195,10 +197,14 @@ enum Token<'a> {
 
 /// Each token with its source.
 fn tokens(mut rest: &str) -> impl Iterator<Item = (&str, Token<'_>)> {
+    let (whole, last_runs) = (rest, OnceCell::new());
     std::iter::from_fn(move || {
         let first = rest.chars().next()?;
         let special = match first {
-            '`' => Some(code_span(rest)),
+            '`' => Some(code_span(
+                rest,
+                last_runs.get_or_init(|| last_runs_in(whole)),
+            )),
             '\\' => backslash(rest),
             '&' => entity(rest),
             _ => None,
@@ -210,11 +216,24 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = (&str, Token<'_>)> {
     })
 }
 
-fn code_span(text: &str) -> (usize, Token<'_>) {
+/// For each length of a run of backticks, how far the last such run starts from the end.
+fn last_runs_in(text: &str) -> HashMap<usize, usize> {
+    let mut left = text.len();
+    let runs = text.as_bytes().chunk_by(|a, b| a == b).filter_map(|run| {
+        left -= run.len();
+        run.starts_with(b"`")
+            .then_some((run.len(), left + run.len()))
+    });
+    runs.collect()
+}
+
+/// `last_runs` spares each fence that is never closed a search to the end.
+fn code_span<'a>(text: &'a str, last_runs: &HashMap<usize, usize>) -> (usize, Token<'a>) {
     let run_at = |at: usize| text[at..].len() - text[at..].trim_start_matches('`').len();
     let fence = run_at(0);
     let mut at = fence;
-    while let Some(offset) = text[at..].find('`') {
+    let is_closed = last_runs.get(&fence).is_some_and(|left| *left < text.len());
+    while is_closed && let Some(offset) = text[at..].find('`') {
         let (close, run) = (at + offset, run_at(at + offset));
         if run == fence {
             let content = &text[fence..close];

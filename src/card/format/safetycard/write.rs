@@ -2,18 +2,19 @@ use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
 use super::{shape, standing};
-use crate::card::format::{json_text, scope};
+use crate::card::format::scope;
 use crate::card::{
     Assessment, Card, CriticalGap, Evidence, Improvement, Mechanism, NotExamined, Provenance,
     Rating, Revision, SafeSetup, SetupStep,
 };
 use crate::rubric::{CapId, CriterionId, PerParam};
 use crate::snapshot::Pin;
+use crate::text::pretty_json;
 
 /// Fails for a card that this format cannot hold.
 pub fn to_safetycard(card: &Card) -> anyhow::Result<String> {
     let file = file(card).context("SafetyCard's JSON cannot hold this card")?;
-    Ok(json_text::pretty(&json!(file)))
+    Ok(pretty_json(&json!(file)))
 }
 
 fn file(card: &Card) -> anyhow::Result<shape::Card> {

@@ -11,8 +11,8 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::{json_text, markdown, parse, safetycard, to_json, to_markdown, to_safetycard};
-use crate::card::{Card, Evidence, State};
-use crate::text::is_deceptive;
+use crate::card::{Evidence, State};
+use crate::text::{is_deceptive, pretty_json};
 
 const STORED: [&str; 4] = [
     include_str!("../../../../fixtures/cards/v1/scorecard.md"),
@@ -64,23 +64,6 @@ fn shown(markdown: &str) -> String {
     parts.collect()
 }
 
-fn evidence(card: &Card) -> impl Iterator<Item = &Evidence> {
-    let steps = card
-        .closing
-        .safe_setup
-        .iter()
-        .flat_map(|setup| &setup.steps);
-    steps
-        .flat_map(|step| &step.evidence)
-        .chain(
-            card.closing
-                .critical_gaps
-                .iter()
-                .flat_map(|gap| &gap.evidence),
-        )
-        .chain(card.ratings.values().flat_map(|rating| rating.evidence()))
-}
-
 fn schema() -> Value {
     let settings = SchemaSettings::draft2020_12().for_serialize();
     json!(
@@ -112,7 +95,7 @@ proptest! {
             Event::Start(Tag::Link { dest_url, .. }) => Some(dest_url.into_string()),
             _ => None,
         });
-        let permalinks = evidence(&card).filter_map(|item| match item {
+        let permalinks = card.evidence().filter_map(|item| match item {
             Evidence::Lines(citation) => citation.permalink(&card.subject),
             Evidence::Search(_) => None,
         });
@@ -249,7 +232,7 @@ fn bare_addresses_are_broken_up() {
 #[test]
 fn the_published_schema_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scorecard.schema.json");
-    let current = json_text::pretty(&schema());
+    let current = pretty_json(&schema());
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(path, &current).unwrap();
     }

@@ -10,7 +10,7 @@ use super::Checks;
 use super::lines::Line;
 use crate::card::format::markdown::span::{Span, structure};
 use crate::card::format::scope;
-use crate::card::{Citation, Evidence, RecordedSearch};
+use crate::card::{Citation, Evidence, MAX_EVIDENCE, RecordedSearch};
 use crate::snapshot::Subject;
 
 /// How many places in a line are tried as the start of its evidence, which bounds the time it takes.
@@ -51,13 +51,20 @@ pub fn split<'a>(line: &Line, span: Span<'a>) -> anyhow::Result<(Span<'a>, Writt
     });
     match found {
         Some(found) => Ok(found),
-        None if has_label || OLDER_START.is_match(span.mask) => Err(line.error(FORM)),
+        None if has_label || OLDER_START.is_match(span.mask) => Err(unreadable(line)),
         None => Ok((span, Written::default())),
     }
 }
 
 pub fn required<'a>(line: &Line, span: Span<'a>) -> anyhow::Result<Written<'a>> {
-    list(span).ok_or_else(|| line.error(FORM))
+    list(span).ok_or_else(|| unreadable(line))
+}
+
+fn unreadable(line: &Line) -> anyhow::Error {
+    match line.span().mask.matches("; ").count() {
+        ..MAX_EVIDENCE => line.error(FORM),
+        _ => line.error(format!("{FORM}, and no more than {MAX_EVIDENCE} of them")),
+    }
 }
 
 pub fn list(mut span: Span<'_>) -> Option<Written<'_>> {
@@ -66,6 +73,9 @@ pub fn list(mut span: Span<'_>) -> Option<Written<'_>> {
         return Some(Written(items));
     }
     while !span.is_empty() {
+        if items.len() == MAX_EVIDENCE {
+            return None;
+        }
         let (evidence, link, rest) = search(span).or_else(|| citation(span))?;
         items.push((evidence, link));
         span = if rest.is_empty() {

@@ -8,9 +8,10 @@ use serde_json::json;
 use super::{bullets, section};
 use crate::card::format::markdown::escape::{BRACKETS, LINE, code, is_unshowable, prose};
 use crate::card::format::markdown::wording::{self, Trailer};
-use crate::card::format::{VERSION, json_text, pattern};
+use crate::card::format::{VERSION, pattern};
 use crate::card::{Card, NotExamined, Profile, Rater, Signature, State};
 use crate::snapshot::Pin;
+use crate::text::escaped_json;
 
 static PLAIN_URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^https?://[A-Za-z0-9]+(?:[./:_-][A-Za-z0-9]+|[./-])*$"));
@@ -136,7 +137,7 @@ pub fn about(card: &Card) -> Vec<String> {
         samples: card.provenance.samples.clone(),
         ssh_signature: signature.and_then(|signature| signature.ssh.clone()),
     });
-    let trailer = json_text::escaped(&trailer.to_string(), |c| {
+    let trailer = escaped_json(&trailer.to_string(), |c| {
         matches!(c, '<' | '>') || is_unshowable(c)
     });
     vec![
