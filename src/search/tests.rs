@@ -175,7 +175,12 @@ const GLOBS: [&str; 7] = [
     "!src/gen/**",
     "*",
 ];
-const FLAGS: [&str; 16] = [
+const FLAGS: [&str; 21] = [
+    "-x",
+    "--crlf",
+    "-u",
+    "-.",
+    "--no-ignore-dot",
     "-i",
     "-S",
     "-s",
@@ -208,26 +213,60 @@ fn pieces(from: &'static [&'static str], most: usize) -> impl Strategy<Value = V
     prop::collection::vec(select(from), 0..=most)
 }
 
-fn trees() -> impl Strategy<Value = Vec<(&'static str, String)>> {
+/// Our own sort of pattern, or one that is put together from the parts of ripgrep's syntax.
+fn patterns() -> impl Strategy<Value = String> {
+    #[rustfmt::skip]
+    const ATOMS: [&str; 20] = [
+        "token", "To", "s", "é", "É", " ", "-", "'", ".", r"\(", r"\w", r"\W", r"\s", r"\S", r"\p{Lu}",
+        "[a-k]", "[^t]", "^", "$", r"\b",
+    ];
+    let atom = select(&ATOMS[..]).prop_map(str::to_owned);
+    let composed = atom.prop_recursive(3, 8, 3, |inner| {
+        let several = prop::collection::vec(inner.clone(), 2..=3);
+        let groups = (
+            select(&["(", "(?:", "(?i:"][..]),
+            inner,
+            select(&["", "?", "*", "+", "{2}"][..]),
+        );
+        prop_oneof![
+            2 => several.clone().prop_map(|parts| parts.concat()),
+            1 => several.prop_map(|parts| parts.join("|")),
+            1 => groups.prop_map(|(open, inner, times)| format!("{open}{inner}){times}")),
+        ]
+    });
+    prop_oneof![select(&PATTERNS[..]).prop_map(str::to_owned), composed]
+}
+
+fn trees() -> impl Strategy<Value = Vec<(String, String)>> {
     let texts = PATHS.map(|path| pieces(&WORDS, 12).prop_map(move |words| (path, words.concat())));
     let rules = IGNORE_FILES
         .map(|path| pieces(&IGNORE_LINES, 2).prop_map(move |lines| (path, lines.join("\n"))));
-    (texts, rules).prop_map(|(texts, rules)| texts.into_iter().chain(rules).collect())
+    let path = "(src/|build/|src/gen/)?([.]?[a-cG]{1,2}/){0,2}[.]?[x-z][.](py|js|md|log)";
+    let others = prop::collection::btree_map(path, pieces(&WORDS, 12), 0..6);
+    (texts, rules, others).prop_map(|(texts, rules, others)| {
+        let fixed = texts
+            .into_iter()
+            .chain(rules)
+            .map(|(path, text)| (path.to_owned(), text));
+        fixed
+            .chain(
+                others
+                    .into_iter()
+                    .map(|(path, words)| (path, words.concat())),
+            )
+            .collect()
+    })
 }
 
 fn commands() -> impl Strategy<Value = String> {
-    let ours = (select(&PATTERNS[..]), any::<bool>(), pieces(&GLOBS, 2)).prop_map(
-        |(pattern, ignore_case, globs)| {
-            let query = Query::ours(pattern, ignore_case, &strings(&globs)).unwrap();
+    let ours =
+        (patterns(), any::<bool>(), pieces(&GLOBS, 2)).prop_map(|(pattern, ignore_case, globs)| {
+            let query = Query::ours(&pattern, ignore_case, &strings(&globs)).unwrap();
             query.command().to_owned()
-        },
-    );
-    let theirs = (
-        select(&PATTERNS[..]),
-        subsequence(&FLAGS[..], 0..=4).prop_shuffle(),
-    )
-        .prop_map(|(pattern, flags)| {
-            format!("rg -n {} -e {}", flags.join(" "), scope::quoted(pattern))
+        });
+    let theirs =
+        (patterns(), subsequence(&FLAGS[..], 0..=4).prop_shuffle()).prop_map(|(pattern, flags)| {
+            format!("rg -n {} -e {}", flags.join(" "), scope::quoted(&pattern))
         });
     prop_oneof![1 => ours, 2 => theirs]
 }
@@ -280,7 +319,7 @@ proptest! {
         prop_assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
         let printed = output.stdout.iter().filter(|byte| **byte == b'\n').count() as u64;
 
-        let files: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_str())).collect();
+        let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
         let snapshot = Snapshot::of(&files);
         let counted = match Query::parse(&command).unwrap().run(&snapshot, &strings(&scope), View::Raw) {
             Err(SearchError::NoFiles) => 0,

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 use crate::support::keys::{ALNUM, KEYS, pem_lines, random};
-use crate::support::model::{call, diligent, last_heard, rating, topic, turn};
-use crate::support::server::{Response, Server};
+use crate::support::model::{call, diligent, rating, topic, turn};
+use crate::support::server::{Received, Response, Server};
 
 /// No stretch of a secret this long may get out.
 const PIECE: usize = 12;
@@ -31,70 +31,119 @@ fn planted() -> (String, Vec<String>) {
     (text, secrets)
 }
 
-#[test]
-fn planted_keys_get_nowhere() {
-    let sandbox = Sandbox::new();
-    let (text, secrets) = planted();
-    sandbox.agent_repo().commit(&[("deploy.py", &text)]);
+/// For each secret, a search for a piece from its middle. It is too short to count as a leak.
+fn guesses(secrets: &[String]) -> Vec<(&'static str, Value)> {
+    let piece = |secret: &String| regex::escape(&secret[4..PIECE]);
+    (secrets
+        .iter()
+        .map(|secret| ("search", json!({ "pattern": piece(secret) }))))
+    .collect()
+}
+
+/// On C1 it reads the file, whole and from the middle of the PEM block, and cites it. On C2 it
+/// guesses at every secret, and on C3 at as many that are not there.
+fn prying_model(text: &str, secrets: &[String]) -> Server {
     let in_pem = text.lines().count() - 4;
-    // The start of a real key and of one that is not there must get the same answer.
-    let guesses = [secrets[0][..6].to_owned(), random(400, ALNUM, 6)];
-    let asked = guesses.clone();
-    let server = Server::start(
+    let invented: Vec<_> = (400..)
+        .map(|seed| random(seed, ALNUM, 20))
+        .take(secrets.len())
+        .collect();
+    let (right, wrong) = (guesses(secrets), guesses(&invented));
+    let read = |lines: &str| ("read_range", json!({ "path": "deploy.py", "lines": lines }));
+    Server::start(
         move |request| match (topic(request).as_str(), turn(request)) {
             ("C1", 0) => Response::calls(&[
+                read("1-99"),
+                read(&format!("{in_pem}-{}", in_pem + 1)),
                 (
-                    "read_range",
-                    json!({ "path": "deploy.py", "lines": "1-99" }),
+                    "search",
+                    json!({ "pattern": "[A-Za-z0-9]{6}", "context": 3 }),
                 ),
-                (
-                    "read_range",
-                    json!({ "path": "deploy.py", "lines": format!("{in_pem}-{}", in_pem + 1) }),
-                ),
-                ("search", json!({ "pattern": "[A-Za-z0-9]{6}" })),
+                ("list_defaults", json!({})),
+                ("outline", json!({ "path": "deploy.py" })),
+                ("find_references", json!({ "symbol": "SIGNER" })),
             ]),
-            ("C1", turn @ (1 | 2)) => call(
-                "search",
-                json!({ "pattern": format!("sk-{}", asked[turn - 1]) }),
-            ),
-            ("C1", 3) => {
+            ("C1", 1) => {
                 let mut rating = rating();
-                rating["S"]["evidence"] = json!([{ "file": "deploy.py", "lines": "2", "quote": "os.system('deploy [REDACTED]')" }]);
+                rating["S"]["evidence"] = json!([
+                    { "file": "deploy.py", "lines": "2-12", "quote": "os.system('deploy [REDACTED]')" },
+                    { "file": "deploy.py", "lines": format!("{}-{in_pem}", in_pem - 3), "quote": "SIGNER = " },
+                ]);
                 call("submit_rating", rating)
             }
+            ("C2", turn @ 0..3) => Response::calls(right.chunks(16).nth(turn).unwrap()),
+            ("C3", turn @ 0..3) => Response::calls(wrong.chunks(16).nth(turn).unwrap()),
             _ => diligent(request),
         },
-    );
+    )
+}
 
-    let run = |args: &[&str]| sandbox.run(args).exits(0);
-    let runs = [
+/// What the tools answered in a conversation.
+fn answers(requests: &[Received], criterion: &str) -> Vec<String> {
+    let last = requests.iter().rfind(|request| topic(request) == criterion);
+    (last.unwrap().messages().iter())
+        .filter(|message| message["role"] == "tool")
+        .map(|message| message["content"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn planted_keys_get_nowhere() {
+    assert!(KEYS.len() >= 20);
+    let sandbox = Sandbox::new();
+    let (text, secrets) = planted();
+    let repo = sandbox.agent_repo();
+    let run = |args: &[&str]| {
+        let mut command = sandbox.command(args);
         sandbox
-            .finish(
-                sandbox
-                    .audit_command(&server, &[])
-                    .env("DEPTHSCORE_LOG", "trace"),
-            )
+            .finish(command.env("DEPTHSCORE_LOG", "trace"))
+            .exits(0)
+    };
+    run(&["audit", "repo", "--offline", "--out", "before"]);
+    repo.commit(&[("deploy.py", &text)]);
+    sandbox.write("list.txt", "repo\n");
+    let server = prying_model(&text, &secrets);
+    let mut audit = sandbox.audit_command(&server, &[]);
+    let mut runs = vec![
+        sandbox
+            .finish(audit.env("DEPTHSCORE_LOG", "trace"))
             .exits(0),
         run(&["verify", "out", "--repo", "repo"]),
-        run(&["audit", "repo", "--offline", "--out", "drafts/offline"]),
-        run(&["survey", "repo", "--json"]),
-        run(&["render", "out", "--format", "html"]),
-        run(&["render", "out", "--format", "sarif"]),
+        run(&["site", "out"]),
+        run(&["batch", "list.txt", "--offline", "--out", "drafts"]),
         run(&["site", "drafts"]),
+        run(&["survey", "repo", "--json"]),
+        run(&["diff", "before", "out"]),
     ];
+    let formats = ["md", "json", "html", "sarif"];
+    runs.extend(formats.map(|format| run(&["render", "out", "--format", format])));
+    let review = sandbox.review(&["out"]);
+    let shown = review
+        .send("audits/audit/lookup?what=file&path=deploy.py", &[], None)
+        .text;
+
+    // The planted lines did get everywhere, less their secrets.
+    let requests = server.requests();
+    let read = answers(&requests, "C1");
+    let page = sandbox.read("out/site/cards/out.html");
+    for (output, least) in [
+        (&read[0], secrets.len()),
+        (&read[1], 2),
+        (&shown, secrets.len()),
+        (&page, 12),
+    ] {
+        assert!(output.matches("[REDACTED]").count() >= least, "{output}");
+    }
     assert!(
         sandbox
             .read("out/scorecard.md")
             .contains("deploy [REDACTED]")
     );
-    let requests = server.requests();
-    let [real, invented] = [0, 1].map(|guess| {
-        let answered = requests
-            .iter()
-            .find(|request| topic(request) == "C1" && turn(request) == guess + 2);
-        last_heard(answered.unwrap()).replace(&guesses[guess], "")
-    });
-    assert_eq!(real, invented);
+    let right = answers(&requests, "C2");
+    assert!(
+        right.len() == secrets.len() && right.iter().all(|answer| answer.starts_with("0 hits"))
+    );
+    assert_eq!(right, answers(&requests, "C3"));
 
     let files = ignore::WalkBuilder::new(sandbox.path("out"))
         .add(sandbox.path("drafts"))
@@ -102,14 +151,15 @@ fn planted_keys_get_nowhere() {
         .build();
     let written = files
         .flatten()
-        .filter_map(|file| fs::read_to_string(file.path()).ok());
+        .filter_map(|file| fs::read(file.path()).ok())
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let sent = requests.iter().map(|request| request.body.to_string());
     let printed = runs.into_iter().map(|run| run.stdout + &run.stderr);
     let pieces: HashSet<_> = secrets
         .iter()
         .flat_map(|secret| secret.as_bytes().windows(PIECE))
         .collect();
-    for output in written.chain(sent).chain(printed) {
+    for output in written.chain(sent).chain(printed).chain([shown]) {
         let leak = output
             .as_bytes()
             .windows(PIECE)
