@@ -17,6 +17,8 @@ mod decode;
 mod diff;
 mod endpoint;
 mod eval;
+#[cfg(test)]
+mod fuzz;
 mod mcp;
 mod redact;
 mod report;
