@@ -8,12 +8,14 @@ use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex};
 use std::{env, fs, panic};
 
-use super::{PARSERS, Parser, WORDS};
+use super::mutate::{WORDS, mutated};
+use super::{PARSERS, Parser};
 use crate::text::{clipped, digest};
 
 type Callback = unsafe extern "C" fn(*const u8, usize) -> c_int;
 
 unsafe extern "C" {
+    fn LLVMFuzzerMutate(data: *mut u8, length: usize, room: usize) -> usize;
     fn LLVMFuzzerRunDriver(argc: *mut c_int, argv: *mut *const *const c_char, f: Callback)
     -> c_int;
 }
@@ -31,6 +33,21 @@ unsafe extern "C" fn try_input(data: *const u8, length: usize) -> c_int {
     text.as_ref().clone_into(&mut INPUT.lock().unwrap());
     // An input that fails is left out of the corpus.
     panic::catch_unwind(|| (PARSER.check)(&text)).map_or(-1, |()| 0)
+}
+
+/// libFuzzer calls this in place of its own changes, which still make one input in three.
+#[unsafe(export_name = "LLVMFuzzerCustomMutator")]
+unsafe extern "C" fn mutate(data: *mut u8, length: usize, room: usize, seed: u32) -> usize {
+    // SAFETY: libFuzzer lends `room` bytes, of which the input is the first `length`.
+    unsafe {
+        let text = String::from_utf8_lossy(std::slice::from_raw_parts(data, length));
+        let text = mutated(&mut fastrand::Rng::with_seed(seed.into()), &text);
+        if seed.is_multiple_of(3) || text.len() > room {
+            return LLVMFuzzerMutate(data, length, room);
+        }
+        data.copy_from(text.as_ptr(), text.len());
+        text.len()
+    }
 }
 
 /// The run goes on past a panic, and keeps the first input that reaches each.

@@ -54,11 +54,11 @@ pub fn card_markdown(text: &str) {
     }
     assert_inert(&console::strip_ansi_codes(&terminal::summary(card)));
     assert_inert(&to_badge(card).unwrap());
-    if let Ok(sarif) = to_sarif(card, None) {
-        assert_inert(&sarif.text);
-    }
-    // A page takes a hundred times as long as the rest.
+    // These take many times as long as the rest.
     if text.len().is_multiple_of(16) {
+        if let Ok(sarif) = to_sarif(card, None) {
+            assert_inert(&sarif.text);
+        }
         assert_inert(
             &html::to_html(card, Some(&AGENT))
                 .unwrap()

@@ -24,6 +24,8 @@ pub struct Address {
     pub login: Option<Login>,
     /// The `REV/DIR` of a link into a tree. Only the repository's branches tell where `REV` ends.
     pub link: Option<String>,
+    /// What followed the repository in the URL, as it was encoded, where that bears on its meaning.
+    page: String,
 }
 
 #[derive(Debug, Clone)]
@@ -75,6 +77,11 @@ impl Address {
         if path.is_empty() {
             return Err("it names no repository".into());
         }
+        let is_telling = link.is_some() || !TWO_PART_HOSTS.contains(&&*host);
+        let page = (segments.iter().skip(repository.split('/').count()))
+            .filter(|_| is_telling)
+            .map(|segment| format!("/{segment}"))
+            .collect();
         url.set_path(&format!("/{repository}"));
         url.set_query(None);
         url.set_fragment(None);
@@ -86,6 +93,7 @@ impl Address {
             path,
             login,
             link,
+            page,
         })
     }
 
@@ -144,17 +152,7 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.link {
-            Some(link) => write!(
-                f,
-                "{}/tree/{}",
-                self.url,
-                link.replace('%', "%25")
-                    .replace('#', "%23")
-                    .replace('?', "%3F")
-            ),
-            None => f.write_str(&self.url),
-        }
+        write!(f, "{}{}", self.url, self.page)
     }
 }
 
