@@ -180,41 +180,51 @@ def audit_rows(setup: Setup) -> Iterator[Row]:
     yield memory_row("Offline audit", ours, MAX_AUDIT_MEGABYTES, beside)
 
 
-def modules(folder: Path) -> Iterator[tuple[Path, bytes]]:
-    """The folder's Python files again and again, and no two alike."""
+def modules(folder: Path) -> list[tuple[Path, bytes]]:
     paths = sorted(folder.rglob("*.py"))
     if not paths:
         fail(f"{folder} holds no Python file")
-    for number, path in enumerate(itertools.cycle(paths)):
-        text = path.read_bytes().replace(b"self", b"self%d" % number)
-        copy = Path(f"copy{number // len(paths)}", path.relative_to(folder))
-        yield copy, b"%b\nNUMBER = %d\n" % (text, number)
+    return [(path.relative_to(folder), path.read_bytes()) for path in paths]
 
 
-def write_many_files(source: Path, project: Path, count: int) -> None:
-    for relative, text in itertools.islice(modules(source), count):
-        (project / relative).parent.mkdir(parents=True, exist_ok=True)
-        (project / relative).write_bytes(text)
+def variant(text: bytes, number: int) -> bytes:
+    """The same code in other words, so that nothing can be saved on copies."""
+    return b"%b\nNUMBER = %d\n" % (text.replace(b"self", b"self%d" % number), number)
 
 
-def write_large_files(source: Path, project: Path, size: int) -> None:
+def write_many_files(source: Path, project: Path, tenths: int) -> None:
+    originals = modules(source)
+    for number in range(MANY_FILES * tenths // 10):
+        copy, index = divmod(number, len(originals))
+        relative, text = originals[index]
+        path = project / f"copy{copy}" / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(variant(text, number))
+
+
+def write_large_files(source: Path, project: Path, tenths: int) -> None:
+    """Each tenth of a file has the same modules, so that both projects differ in size alone."""
     project.mkdir()
-    # Only small modules, or the smaller project's files would overshoot their size.
-    texts = (text for _, text in modules(source) if len(text) < LARGE_FILE_BYTES / 50)
-    for number in range(LARGE_FILES):
-        with (project / f"part{number}.py").open("wb") as file:
-            while file.tell() < size:
-                file.write(next(texts))
+    # Only small modules, or a file would overshoot its size.
+    texts = itertools.cycle(
+        text for _, text in modules(source) if len(text) < LARGE_FILE_BYTES / 100
+    )
+    for part in range(LARGE_FILES):
+        tenth = b""
+        while len(tenth) < LARGE_FILE_BYTES / 10:
+            tenth += next(texts) + b"\n"
+        copies = (variant(tenth, copy) for copy in range(tenths))
+        (project / f"part{part}.py").write_bytes(b"".join(copies))
 
 
 def growth(
-    setup: Setup, write: Callable[[Path, Path, int], None], size: int
+    setup: Setup, write: Callable[[Path, Path, int], None]
 ) -> tuple[Usage, Usage, float]:
-    """Audits of a tenth of the size and of all of it, and the megabytes of the larger project."""
+    """Audits of a tenth of a project and of all of it, and its size in megabytes."""
     with tempfile.TemporaryDirectory() as work:
         small, large = Path(work, "small"), Path(work, "large")
-        write(setup.folder, small, size // 10)
-        write(setup.folder, large, size)
+        write(setup.folder, small, 1)
+        write(setup.folder, large, 10)
         # Or the disk would be written to during the runs.
         os.sync()
         megabytes = sum(path.stat().st_size for path in large.rglob("*.py")) / 1e6
@@ -237,14 +247,14 @@ def growth_rows(what: str, tenth: Usage, whole: Usage) -> Iterator[Row]:
 
 
 def many_files_rows(setup: Setup) -> Iterator[Row]:
-    tenth, whole, megabytes = growth(setup, write_many_files, MANY_FILES)
+    tenth, whole, megabytes = growth(setup, write_many_files)
     what = f"{MANY_FILES:,} files ({megabytes:.0f} MB)"
     yield from growth_rows(what, tenth, whole)
     yield memory_row(what, whole, MAX_MANY_FILES_MEGABYTES)
 
 
 def large_files_rows(setup: Setup) -> Iterator[Row]:
-    tenth, whole, megabytes = growth(setup, write_large_files, LARGE_FILE_BYTES)
+    tenth, whole, megabytes = growth(setup, write_large_files)
     what = f"{LARGE_FILES} large files ({megabytes:.0f} MB)"
     yield from growth_rows(what, tenth, whole)
 
