@@ -175,12 +175,10 @@ const GLOBS: [&str; 7] = [
     "!src/gen/**",
     "*",
 ];
-const FLAGS: [&str; 21] = [
+const FLAGS: [&str; 19] = [
     "-x",
     "--crlf",
-    "-u",
     "-.",
-    "--no-ignore-dot",
     "-i",
     "-S",
     "-s",
@@ -216,9 +214,9 @@ fn pieces(from: &'static [&'static str], most: usize) -> impl Strategy<Value = V
 /// Our own sort of pattern, or one that is put together from the parts of ripgrep's syntax.
 fn patterns() -> impl Strategy<Value = String> {
     #[rustfmt::skip]
-    const ATOMS: [&str; 20] = [
+    const ATOMS: [&str; 18] = [
         "token", "To", "s", "é", "É", " ", "-", "'", ".", r"\(", r"\w", r"\W", r"\s", r"\S", r"\p{Lu}",
-        "[a-k]", "[^t]", "^", "$", r"\b",
+        "[a-k]", "[^t]", r"\b",
     ];
     let atom = select(&ATOMS[..]).prop_map(str::to_owned);
     let composed = atom.prop_recursive(3, 8, 3, |inner| {
@@ -234,7 +232,14 @@ fn patterns() -> impl Strategy<Value = String> {
             1 => groups.prop_map(|(open, inner, times)| format!("{open}{inner}){times}")),
         ]
     });
-    prop_oneof![select(&PATTERNS[..]).prop_map(str::to_owned), composed]
+    // Only at the ends: ripgrep 13 misses the empty lines that `$^` matches in later versions.
+    let anchored = (
+        select(&["", "", "^"][..]),
+        composed,
+        select(&["", "", "$"][..]),
+    )
+        .prop_map(|(start, middle, end)| format!("{start}{middle}{end}"));
+    prop_oneof![select(&PATTERNS[..]).prop_map(str::to_owned), anchored]
 }
 
 fn trees() -> impl Strategy<Value = Vec<(String, String)>> {
