@@ -108,6 +108,9 @@ pub(super) fn read(document: &Value) -> anyhow::Result<StatedCard> {
     check_version(document["version"].as_u64())?;
     let card = json_text::typed::<Card>(&document["card"], "card")
         .map_err(|error| locate_fault(&document["card"]).err().unwrap_or(error))?;
+    if let Some(id) = (card.unrated.keys()).find(|id| card.ratings.contains_key(id)) {
+        bail!("at card.unrated.{id}: the criterion has a rating too; remove one of the two");
+    }
 
     let actual = json!(Document::of(&card));
     refuse_unknown_keys(document, &actual, "")?;
