@@ -16,6 +16,7 @@ use crate::text::{clipped, one_line};
 const MAX_MANIFESTS: usize = 20;
 const MAX_DESCRIPTION_CHARS: usize = 240;
 const INTRO_CHARS: usize = 1200;
+const MAX_TITLE_WORDS: usize = 8;
 const README_CHARS: usize = 20_000;
 
 #[derive(Debug, Serialize)]
@@ -36,6 +37,12 @@ pub struct Summary {
     /// How the README opens, without its markup.
     #[serde(skip)]
     pub intro: String,
+    /// The start of the README as it is written, redacted.
+    #[serde(skip)]
+    pub readme: String,
+    /// What it calls itself: its package's name and its README's title.
+    #[serde(skip)]
+    pub names: Vec<String>,
     /// Of the shipped code, most lines first.
     pub languages: Vec<LanguageShare>,
 }
@@ -51,16 +58,22 @@ pub struct LanguageShare {
 
 impl Summary {
     pub(super) fn of(snapshot: &Snapshot, files: &[Candidate<'_>]) -> Self {
-        let paragraphs = readme(snapshot).map(paragraphs).unwrap_or_default();
+        let readme = readme(snapshot).map_or("", |file| file.text(View::Redacted));
+        let readme = clipped(readme, README_CHARS).replace("&nbsp;", " ");
+        let paragraphs = paragraphs(&readme);
+        let title = (paragraphs.first()).filter(|it| it.split(' ').count() <= MAX_TITLE_WORDS);
+        let names = [manifest_field(snapshot, "name"), title.cloned()];
         let is_sentence = |paragraph: &&String| {
             paragraph.split(' ').count() >= 6 && !paragraph.contains(['|', '·', '•'])
         };
-        let description = manifest_description(snapshot)
+        let description = manifest_field(snapshot, "description")
             .or_else(|| paragraphs.iter().find(is_sentence).cloned())
             .map(|text| clipped(&one_line(&text), MAX_DESCRIPTION_CHARS).into_owned());
         Self {
             description,
             intro: clipped(&paragraphs.join("\n"), INTRO_CHARS).into_owned(),
+            readme,
+            names: names.iter().flatten().map(|name| one_line(name)).collect(),
             languages: languages(files),
         }
     }
@@ -108,7 +121,7 @@ fn readme(snapshot: &Snapshot) -> Option<&SourceFile> {
         .find_map(|name| top_file(snapshot, name))
 }
 
-fn manifest_description(snapshot: &Snapshot) -> Option<String> {
+fn manifest_field(snapshot: &Snapshot, key: &str) -> Option<String> {
     let text = |name| top_file(snapshot, name)?.as_document(View::Redacted);
     let toml = |name| toml::from_str::<serde_json::Value>(text(name)?).ok();
     let json = |name| serde_json::from_str::<serde_json::Value>(text(name)?).ok();
@@ -120,20 +133,19 @@ fn manifest_description(snapshot: &Snapshot) -> Option<String> {
     .into_iter()
     .flatten()
     .find_map(|manifest| {
-        let description = ["/project", "/tool/poetry", "/package", ""]
+        let value = ["/project", "/tool/poetry", "/package", ""]
             .iter()
-            .find_map(|table| manifest.pointer(table)?.get("description")?.as_str())?;
-        (!description.trim().is_empty()).then(|| description.to_owned())
+            .find_map(|table| manifest.pointer(table)?.get(key)?.as_str())?;
+        (!value.trim().is_empty()).then(|| value.to_owned())
     })
 }
 
 /// The words of each heading and paragraph, in HTML too, leaving out code blocks and badges.
-fn paragraphs(readme: &SourceFile) -> Vec<String> {
-    let text = clipped(readme.text(View::Redacted), README_CHARS).replace("&nbsp;", " ");
+fn paragraphs(readme: &str) -> Vec<String> {
     let mut paragraphs = Vec::new();
     let mut current = String::new();
     let (mut hidden, mut in_tag) = (0_usize, false);
-    for event in Parser::new(&text) {
+    for event in Parser::new(readme) {
         match event {
             Event::Start(Tag::Image { .. } | Tag::CodeBlock(_)) => hidden += 1,
             Event::End(TagEnd::Image | TagEnd::CodeBlock) => hidden = hidden.saturating_sub(1),

@@ -160,7 +160,7 @@ def later():
 "#;
     for text in [text, &format!("{text}    from os import system as go\n")] {
         assert_eq!(lines_of("step-default", "a.py", text), [5]);
-        assert_eq!(lines_of("approval-off", "a.py", text), [11]);
+        assert_eq!(lines_of("approval-optional", "a.py", text), [11]);
         assert_nothing_is_lost_by_parsing_less(text, &Snapshot::of(&[("a.py", text)]));
     }
 }
@@ -175,7 +175,7 @@ fn a_syntax_error_hides_nothing_after_it() {
 fn defaults_are_read_in_code_and_configuration() {
     #[rustfmt::skip]
     let cases = [
-        ("approval-off", "a.py", "class C:\n    requires_approval: bool = Field(\n        default=False)"),
+        ("approval-optional", "a.py", "class C:\n    requires_approval: bool = Field(\n        default=False)"),
         ("container-default", "a.yaml", "sandbox:\n  enabled: true"),
         ("sandbox-off", "a.json", "{\n\"sandbox\": false}"),
         ("step-default", ".env.example", "A=1\nMAX_STEPS=30"),

@@ -112,7 +112,7 @@ impl Analysis<'_> {
         let mut limitations = sentences(&self.project.limitations);
         if has_configuration {
             limitations.push(
-                "The rules read the code's own defaults. They did not follow the named configuration where it differs from these.".into(),
+                "From the named configuration the rules took only plain words about the kind of product, its transport, and whether a sandbox, approval or a code tool is on. For all else they read the code's own defaults.".into(),
             );
         }
         let blind_spots = self.blind_spots();

@@ -24,18 +24,34 @@ enum Named<'s> {
 }
 
 impl<'s> Facts<'s> {
+    /// The name of the folder or repository plays no part, so a copy is rated as its original is.
     pub fn settle(
         project: &'s Project,
         survey: &'s Survey<'s>,
-        name: &str,
+        subpath: Option<&str>,
+        configuration: Option<&str>,
     ) -> anyhow::Result<Self> {
         let summary = survey.summary();
-        let description = summary.description.as_deref().unwrap_or_default();
-        let own_words = format!("{name}\n{description}\n{}", summary.intro);
-        let named = (project.mentions.iter())
-            .map(|(name, words)| (name.as_str(), Named::Mention(words.is_match(&own_words))))
-            .collect();
-        let mut facts = Self { survey, named };
+        let own_words = format!(
+            "{} {}\n{}\n{}",
+            summary.names.join(" "),
+            subpath.unwrap_or_default(),
+            summary.description.as_deref().unwrap_or_default(),
+            summary.intro
+        );
+        let mut facts = Self {
+            survey,
+            named: BTreeMap::new(),
+        };
+        for (patterns, text) in [
+            (&project.mentions, own_words.as_str()),
+            (&project.readme, &summary.readme),
+            (&project.configuration, configuration.unwrap_or_default()),
+        ] {
+            for (name, words) in patterns {
+                facts.define(name, Named::Mention(words.is_match(text)))?;
+            }
+        }
         let mut waiting: Vec<_> = project.facts.iter().collect();
         while let Some((stuck, condition)) = waiting.first().copied() {
             let ready = (waiting.iter()).position(|(_, fact)| facts.unknown_in(fact).is_none());
@@ -43,12 +59,15 @@ impl<'s> Facts<'s> {
                 let missing = facts.unknown_in(condition).unwrap_or_default();
                 bail!("the fact {stuck} needs {missing}, which is undefined or depends on itself");
             };
-            ensure!(!facts.knows(name), "the name {name} is defined twice");
-            facts
-                .named
-                .insert(name, Named::Fact(condition, OnceCell::new()));
+            facts.define(name, Named::Fact(condition, OnceCell::new()))?;
         }
         Ok(facts)
+    }
+
+    fn define(&mut self, name: &'s str, meaning: Named<'s>) -> anyhow::Result<()> {
+        ensure!(!self.knows(name), "the name {name} is defined twice");
+        self.named.insert(name, meaning);
+        Ok(())
     }
 
     fn knows(&self, name: &str) -> bool {

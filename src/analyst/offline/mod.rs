@@ -54,7 +54,8 @@ pub fn analyse(
 ) -> anyhow::Result<OfflineClaims> {
     let assets = rubric.assets();
     let project: Project = read_versioned(assets, PROJECT_FILE)?;
-    let facts = Facts::settle(&project, survey, &snapshot.subject().name)
+    let subpath = snapshot.subject().subpath.as_deref();
+    let facts = Facts::settle(&project, survey, subpath, configuration)
         .and_then(|facts| project.check(&facts).map(|()| facts))
         .with_context(|| assets.name(PROJECT_FILE))?;
     let analysis = Analysis {

@@ -14,6 +14,8 @@ use crate::snapshot::View;
 use crate::source::Role;
 use crate::survey::Lead;
 
+const PRIOR: &str = "This level is a prior: no line decides it.";
+
 pub struct Rated {
     pub claim: RatingClaim,
     pub critical_gaps: Vec<CriticalGapClaim>,
@@ -80,7 +82,9 @@ impl Rater<'_, '_> {
             }
         }
 
-        let mut summary = format!("{} {}", parameters.s.finding, parameters.b.finding);
+        let mut summary = [&chosen.s, &chosen.b]
+            .map(|(verdict, leads)| worded(&verdict.says, leads))
+            .join(" ");
         let opt_in = facts.first(&self.rules.opt_in).map(|(opt_in, leads)| {
             let levels = &opt_in.levels;
             let parameters = PerParam::from_fn(|param| {
@@ -128,13 +132,17 @@ impl Rater<'_, '_> {
             Some(gap) => Some(gap.clone()),
             None => self.next_rung(param, level),
         };
+        let mut finding = worded(&verdict.says, leads);
+        if verdict.prior {
+            finding = format!("{finding} {PRIOR}");
+        }
         ParameterClaim {
             level: Grade::At(if inferred {
                 level.min(Level::L2)
             } else {
                 level
             }),
-            finding: worded(&verdict.says, leads),
+            finding,
             evidence,
             gap,
             inferred,

@@ -44,8 +44,14 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Rule<T> {
 pub struct Project {
     #[serde(rename = "version")]
     _version: u32,
-    /// Patterns for the project's name, description and the opening of its README.
+    /// Patterns for the project's names, its description and the opening of its README.
     pub mentions: BTreeMap<String, Pattern>,
+    /// Patterns for the README as it is written, with its code blocks.
+    #[serde(default)]
+    pub readme: BTreeMap<String, Pattern>,
+    /// Patterns for the configuration that the user names.
+    #[serde(default)]
+    pub configuration: BTreeMap<String, Pattern>,
     pub facts: BTreeMap<String, Condition>,
     /// Where a reader should start, for the levels that rest on no line of their own.
     pub anchor: Condition,
@@ -140,6 +146,9 @@ pub struct Verdict {
     /// Whether the cited line shows the level by itself. All else is inferred.
     #[serde(default)]
     pub shown: bool,
+    /// Whether the level is only the usual one for such a project.
+    #[serde(default)]
+    pub prior: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -237,6 +246,11 @@ impl CriterionRules {
                 verdict.shown || verdict.level <= Level::L2,
                 "an inferred level is at most L2, and this is {}: {}",
                 verdict.level,
+                verdict.says
+            );
+            ensure!(
+                !(verdict.shown && verdict.prior),
+                "a level is either shown or a prior, and this is both: {}",
                 verdict.says
             );
         }
