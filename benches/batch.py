@@ -122,10 +122,24 @@ async def serve(
         writer.close()
 
 
-def write_list(folder: Path, count: int) -> None:
+async def start_model(latency: float) -> str:
+    """Gives the base URL of the scripted model."""
+    server = await asyncio.start_server(
+        partial(serve, latency), "127.0.0.1", 0, backlog=1024
+    )
+    return f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+
+
+def least_seconds(count: int, jobs: int, latency: float) -> float:
+    return math.ceil(count / jobs) * REPLIES_IN_A_ROW * latency
+
+
+def write_list(folder: Path, count: int, is_tiny: bool = False) -> None:
     sources = {
         file.name: file.read_text() for file in FIXTURE.iterdir() if file.is_file()
     }
+    if is_tiny:
+        sources = {"agent.py": "import openai\nimport shell\n"}
     names = [f"agent-{number}" for number in range(count)]
     for name in names:
         (folder / name).mkdir()
@@ -135,13 +149,13 @@ def write_list(folder: Path, count: int) -> None:
     (folder / "list").write_text("\n".join(names))
 
 
-def measure(binary: Path, count: int, jobs: int, port: int) -> Figures:
+def measure(binary: Path, count: int, jobs: int, url: str) -> Figures:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         write_list(folder, count)
         command = [str(binary), "batch", "list", "--out", "out", "--jobs", str(jobs)]
         command += ["--concurrency", "5", "--model", "scripted"]
-        command += ["--base-url", f"http://127.0.0.1:{port}/v1"]
+        command += ["--base-url", url]
         with (folder / "log").open("w") as log:
             started = time.monotonic()
             child = subprocess.Popen(
@@ -165,17 +179,14 @@ async def main() -> int:
     )
     args = parser.parse_args()
 
-    server = await asyncio.start_server(
-        partial(serve, args.latency), "127.0.0.1", 0, backlog=1024
-    )
-    port = server.sockets[0].getsockname()[1]
+    url = await start_model(args.latency)
     print("repositories  wall s  least s  ratio   cpu s  peak MB  load", flush=True)
     ratios, peaks = [], []
     for count in args.sizes:
         figures = await asyncio.to_thread(
-            measure, args.binary.resolve(), count, args.jobs, port
+            measure, args.binary.resolve(), count, args.jobs, url
         )
-        least = math.ceil(count / args.jobs) * REPLIES_IN_A_ROW * args.latency
+        least = least_seconds(count, args.jobs, args.latency)
         ratios.append(figures.wall / least)
         peaks.append(figures.peak_megabytes)
         print(

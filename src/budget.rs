@@ -18,7 +18,7 @@ use crate::endpoint::{EndpointError, Prices, Usage, Usd};
 /// Several times what the audit of a large repository takes.
 pub const DEFAULT_MAX_TOKENS: u64 = 4_000_000;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// Over all runs of the audit.
     pub cost: Option<Usd>,
@@ -49,6 +49,14 @@ impl Charge {
         Self {
             tokens: self.tokens.saturating_add(other.tokens),
             cost: self.cost + other.cost,
+        }
+    }
+
+    /// `numerator / denominator` of it. The denominator is not zero.
+    pub fn scaled(self, numerator: u64, denominator: u64) -> Self {
+        Self {
+            tokens: self.tokens.saturating_mul(numerator) / denominator,
+            cost: self.cost.scaled(numerator, denominator),
         }
     }
 
@@ -145,7 +153,8 @@ impl Budget {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn check(&self, total: Charge) -> Result<(), Closed> {
+    /// Whether so much in all is within the limits.
+    pub fn check(&self, total: Charge) -> Result<(), Closed> {
         let (whose, cost_flag, tokens_flag) = match self.is_of_batch {
             true => ("the batch's", "--max-total-cost", "--max-total-tokens"),
             false => ("the", "--max-cost", "--max-tokens"),

@@ -163,7 +163,8 @@ impl Folder {
         self.transcript()
     }
 
-    fn shelf(&self, identity: &Identity) -> PathBuf {
+    /// Where a displaced audit with this identity is looked for.
+    pub fn shelf(&self, identity: &Identity) -> PathBuf {
         self.file(EARLIER)
             .join(identity.digest().chars().take(12).collect::<String>())
     }

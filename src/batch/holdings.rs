@@ -96,7 +96,7 @@ pub fn charged_elsewhere(dir: &Path, listed: &HashSet<PathBuf>) -> Charge {
         .reduce(Charge::default, Charge::plus)
 }
 
-fn folders_in(dir: &Path) -> Vec<PathBuf> {
+pub fn folders_in(dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
     entries
         .map(|entry| entry.path())

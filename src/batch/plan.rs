@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::entry::{self, Checked, Entry};
 use super::holdings::{Holdings, charged_elsewhere};
@@ -36,7 +37,8 @@ impl Item {
 }
 
 /// What a row needs. Rows are taken up in this order, so that paid work is finished first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Step {
     Resume,
     Audit,
@@ -109,6 +111,22 @@ impl Plan {
             charged: charges.fold(charged_elsewhere(dir, &listed), Charge::plus),
             items,
         }
+    }
+
+    /// The rows that need work, in the order in which to take them up.
+    pub(super) fn queue(&mut self, update_pins: bool) -> Vec<usize> {
+        for Item { record, .. } in &mut self.items {
+            // Whether a row still repeats another is found out afresh.
+            if record.same_as.take().is_some() {
+                record.job = None;
+            }
+        }
+        let last = if update_pins { Step::Done } else { Step::Keep };
+        let mut queue: Vec<_> = (0..self.items.len())
+            .filter(|row| self.items[*row].step <= last)
+            .collect();
+        queue.sort_by_key(|row| self.items[*row].step);
+        queue
     }
 }
 

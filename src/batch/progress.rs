@@ -30,6 +30,14 @@ pub enum Event<'a> {
         report: &'a Report,
         text: &'a str,
     },
+    /// A row that was started has no result to tell of, as when its worker left.
+    #[cfg(feature = "temporal")]
+    Left {
+        row: usize,
+    },
+    /// Of the batch as a whole.
+    #[cfg(feature = "temporal")]
+    Note(&'a str),
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -39,7 +47,7 @@ pub struct Tally {
     pub running: usize,
     pub pending: usize,
     pub charged: Charge,
-    jobs: usize,
+    pub(super) jobs: usize,
     /// What the complete audits took together.
     sample: Effort,
     /// What the running and pending ones have taken already.
@@ -63,20 +71,35 @@ impl Tally {
             jobs,
             ..Self::default()
         };
-        for report in reports {
-            let (count, effort) = match report.state {
-                State::Complete => (&mut tally.complete, Some(&mut tally.sample)),
-                State::Running => (&mut tally.running, Some(&mut tally.head_start)),
-                State::Pending => (&mut tally.pending, Some(&mut tally.head_start)),
-                State::Incomplete | State::Failed => (&mut tally.troubled, None),
-            };
-            *count += 1;
-            if let Some(effort) = effort {
-                effort.seconds += report.seconds;
-                effort.charge += report.spend.charged;
-            }
-        }
+        reports.into_iter().for_each(|report| tally.add(report));
         tally
+    }
+
+    pub(super) fn add(&mut self, report: &Report) {
+        let (count, effort) = self.column_of(report);
+        *count += 1;
+        if let Some(effort) = effort {
+            effort.seconds += report.seconds;
+            effort.charge += report.spend.charged;
+        }
+    }
+
+    pub(super) fn remove(&mut self, report: &Report) {
+        let (count, effort) = self.column_of(report);
+        *count = count.saturating_sub(1);
+        if let Some(effort) = effort {
+            effort.seconds -= report.seconds;
+            effort.charge = effort.charge.minus(report.spend.charged);
+        }
+    }
+
+    fn column_of(&mut self, report: &Report) -> (&mut usize, Option<&mut Effort>) {
+        match report.state {
+            State::Complete => (&mut self.complete, Some(&mut self.sample)),
+            State::Running => (&mut self.running, Some(&mut self.head_start)),
+            State::Pending => (&mut self.pending, Some(&mut self.head_start)),
+            State::Incomplete | State::Failed => (&mut self.troubled, None),
+        }
     }
 
     pub fn left(&self) -> usize {
@@ -93,12 +116,10 @@ impl Tally {
 
     /// What so many audits would be charged, going by the complete ones.
     pub fn usual_charge(&self, audits: usize) -> Option<Charge> {
-        let (audits, complete) = (audits as u64, self.complete as u64);
-        let Charge { tokens, cost } = self.sample.charge;
-        let tokens = tokens.saturating_mul(audits).checked_div(complete)?;
-        Some(Charge {
-            tokens,
-            cost: cost.scaled(audits, complete),
+        (self.complete > 0).then(|| {
+            self.sample
+                .charge
+                .scaled(audits as u64, self.complete as u64)
         })
     }
 

@@ -17,7 +17,15 @@ use crate::budget::Charge;
 use crate::store::{Audience, write_atomically};
 
 const FILE: &str = "batch.sqlite";
-const PRIVATE_ENTRIES: [&str; 4] = ["/batch.sqlite*", "/summary.json", "/summary.csv", ".tmp*"];
+/// It is there from when a run is handed to Temporal until its results are in the folder.
+pub const TICKET_FILE: &str = "temporal.json";
+const PRIVATE_ENTRIES: [&str; 5] = [
+    "/batch.sqlite*",
+    "/temporal.json",
+    "/summary.json",
+    "/summary.csv",
+    ".tmp*",
+];
 const VERSION: i64 = 1;
 /// "dpth"
 const APPLICATION_ID: i64 = 0x6470_7468;
@@ -34,6 +42,9 @@ pub struct Record {
     pub same_as: Option<String>,
     /// It stopped for a reason of its own, not because the whole batch did.
     pub at_fault: bool,
+    /// On Temporal: its last result of this run is in the folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_collected: bool,
     pub report: Report,
 }
 
@@ -55,6 +66,7 @@ pub struct Store {
 pub struct Status {
     pub summary: Summary,
     pub is_running: bool,
+    pub is_on_temporal: bool,
     pub jobs: usize,
 }
 
@@ -65,6 +77,7 @@ impl Record {
             job: None,
             same_as: None,
             at_fault: false,
+            is_collected: false,
             report,
         }
     }
@@ -136,6 +149,19 @@ impl Store {
     /// Also those of rows that have left the list, which find their folder and pin again if they return.
     pub fn records(&self) -> anyhow::Result<Vec<Record>> {
         self.with(|connection| select(connection, "SELECT record FROM rows"))
+    }
+
+    /// The rows of the last run in the order of its list, and the run, as of one moment.
+    pub fn listed(&self) -> anyhow::Result<(Vec<Record>, Run)> {
+        self.with(|connection| {
+            let _one_moment = connection.unchecked_transaction()?;
+            let records = select(
+                connection,
+                "SELECT record FROM rows WHERE position IS NOT NULL ORDER BY position",
+            )?;
+            let run = select(connection, "SELECT record FROM run")?.pop();
+            Ok((records, run.unwrap_or_default()))
+        })
     }
 
     /// Makes these the batch's rows.
@@ -245,6 +271,16 @@ pub fn summarise<'a>(records: impl Iterator<Item = &'a Record> + Clone, run: &Ru
     summary::of(reports.collect(), run.charged, run.paused.clone())
 }
 
+/// Whether a command is at work in the folder.
+pub fn is_held(dir: &Path) -> bool {
+    File::open(dir.join(".gitignore"))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+pub fn is_on_temporal(dir: &Path) -> bool {
+    dir.join(TICKET_FILE).exists()
+}
+
 pub fn status(dir: &Path) -> anyhow::Result<Status> {
     let store = Store::peek(dir)?.with_context(|| {
         format!(
@@ -252,20 +288,8 @@ pub fn status(dir: &Path) -> anyhow::Result<Status> {
             dir.display()
         )
     })?;
-    let (mut records, runs) = store.with(|connection| {
-        let _one_moment = connection.unchecked_transaction()?;
-        let records: Vec<Record> = select(
-            connection,
-            "SELECT record FROM rows WHERE position IS NOT NULL ORDER BY position",
-        )?;
-        Ok((
-            records,
-            select::<Run>(connection, "SELECT record FROM run")?,
-        ))
-    })?;
-    let mut run = runs.into_iter().next().unwrap_or_default();
-    let is_running = File::open(dir.join(".gitignore"))
-        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
+    let (mut records, mut run) = store.listed()?;
+    let is_running = is_held(dir);
     for Record { report, .. } in records
         .iter_mut()
         .filter(|record| record.report.state == State::Running)
@@ -281,6 +305,7 @@ pub fn status(dir: &Path) -> anyhow::Result<Status> {
     Ok(Status {
         summary: summarise(records.iter(), &run),
         is_running,
+        is_on_temporal: is_on_temporal(dir),
         jobs: run.jobs,
     })
 }

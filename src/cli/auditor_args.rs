@@ -13,9 +13,11 @@ use crate::analyst::model::Model;
 use crate::analyst::prompts::Prompts;
 use crate::audit::{Analyst, Auditor};
 use crate::budget::Limits;
-use crate::endpoint::{Endpoint, Usd};
+use crate::endpoint::{Endpoint, ModelSettings, Usd};
 use crate::rubric::Rubric;
 use crate::survey::Queries;
+
+const CONCURRENCY: NonZeroU8 = NonZeroU8::new(5).unwrap();
 
 #[derive(Args)]
 pub struct AuditorArgs {
@@ -46,19 +48,37 @@ pub struct AuditorArgs {
     #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
     pub max_time: Option<Duration>,
 
-    /// Criteria that an audit works on at a time
-    #[arg(long, value_name = "N", default_value = "5", help_heading = "Limits")]
-    pub concurrency: NonZeroU8,
+    /// Criteria that an audit works on at a time [default: 5]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    pub concurrency: Option<NonZeroU8>,
 }
 
 impl AuditorArgs {
     /// Checks every setting, before anything is fetched or spent.
     pub fn auditor(&self) -> anyhow::Result<Auditor> {
+        let settings = self.model.resolve()?;
+        if let Some(settings) = &settings {
+            ensure!(
+                self.max_cost.is_none() || settings.prices.is_some(),
+                "--max-cost needs the prices of {}, which are not known; give --input-price and --output-price, or use --max-tokens",
+                settings.name
+            );
+        }
+        self.auditor_with(settings)
+    }
+
+    /// One that says what cards are to be made with, and sends nothing itself.
+    #[cfg(feature = "temporal")]
+    pub fn keyless_auditor(&self) -> anyhow::Result<Auditor> {
+        self.auditor_with(self.model.resolve_keyless()?)
+    }
+
+    fn auditor_with(&self, settings: Option<ModelSettings>) -> anyhow::Result<Auditor> {
         let rubric = self
             .rubric
             .as_deref()
             .map_or_else(Rubric::built_in, Rubric::load)?;
-        let Some(settings) = self.model.resolve()? else {
+        let Some(settings) = settings else {
             ensure!(
                 self.samples.get() == 1,
                 "--samples needs a model, since the offline rules always agree; name one with --model"
@@ -74,17 +94,12 @@ impl AuditorArgs {
                 analyst: Analyst::Offline,
             });
         };
-        ensure!(
-            self.max_cost.is_none() || settings.prices.is_some(),
-            "--max-cost needs the prices of {}, which are not known; give --input-price and --output-price, or use --max-tokens",
-            settings.name
-        );
         let model = Model {
             endpoint: Endpoint::new(&settings)?,
             settings,
             prompts: Prompts::load(self.prompts.as_deref())?,
             samples: self.samples,
-            concurrency: self.concurrency,
+            concurrency: self.concurrency.unwrap_or(CONCURRENCY),
         };
         Ok(Auditor {
             queries: Queries::compile(&rubric)?,

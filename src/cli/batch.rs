@@ -2,30 +2,38 @@
 
 mod display;
 mod dry_run;
+#[cfg(feature = "temporal")]
+mod remote;
 mod report;
+pub mod temporal;
 
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
+use tokio_util::sync::CancellationToken;
 
 use super::auditor_args::{AuditorArgs, duration};
 use super::{Exit, interrupt, output};
 use crate::audit::{Analyst, Auditor};
-use crate::batch::embedded::{self, Options, Rates};
-use crate::batch::progress::Event;
-use crate::batch::{Row, Summary, list, since, state};
+use crate::batch::progress::{Event, Watcher};
+use crate::batch::{Options, Rates, Row, Summary, embedded, list, since, state};
 use crate::budget::Limits;
 use crate::endpoint::Usd;
 use crate::text::counted;
 use display::Display;
+#[cfg(feature = "temporal")]
+pub use report::result;
+use temporal::TemporalArgs;
+
+const DEFAULT_JOBS: u16 = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// One target a line; CSV or TSV with a header; JSON Lines; or - for standard input
-    #[arg(required_unless_present = "status")]
+    #[arg(required_unless_present_any = ["status", "stop"])]
     list: Option<PathBuf>,
 
     /// The batch's folder, which gets a folder for each target
@@ -53,15 +61,27 @@ pub struct Args {
 
     #[command(flatten)]
     auditor: AuditorArgs,
+
+    /// Hand the audits to `depthscore worker`s through this Temporal server [default: TEMPORAL_ADDRESS,
+    /// or localhost:7233]
+    #[arg(long, value_name = "ADDRESS", help_heading = "Temporal")]
+    temporal: Option<Option<String>>,
+
+    /// Stop the batch that is on Temporal, and gather what it has done
+    #[arg(long, requires = "temporal", conflicts_with_all = ["status", "dry_run"], help_heading = "Temporal")]
+    stop: bool,
+
+    #[command(flatten)]
+    cluster: TemporalArgs,
 }
 
 /// The flags for a batch as a whole, shared by every command that runs one.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Whole batch")]
 pub struct ScheduleArgs {
-    /// Audits to run at a time
-    #[arg(long, short, value_name = "N", default_value = "4", value_parser = clap::value_parser!(u16).range(1..=256))]
-    jobs: u16,
+    /// Audits to run at a time [default: 4]
+    #[arg(long, short, value_name = "N", value_parser = jobs())]
+    jobs: Option<u16>,
 
     /// The most that all audits together may cost in dollars, over all runs
     #[arg(long, value_name = "USD")]
@@ -88,16 +108,46 @@ pub struct ScheduleArgs {
     update_pins: bool,
 }
 
+pub fn jobs() -> clap::builder::RangedI64ValueParser<u16> {
+    clap::value_parser!(u16).range(1..=256)
+}
+
 impl Args {
     pub fn run(mut self) -> anyhow::Result<Exit> {
-        let Some(path) = self.list.as_deref().filter(|_| !self.status) else {
+        if self.status {
             let status = state::status(&self.out)?;
             match self.json {
                 true => output::json(&status.summary)?,
                 false => output::result(&report::status(&status))?,
             }
             return Ok(Exit::Done);
-        };
+        }
+        if let Some(address) = self.temporal.take() {
+            return self.run_on_temporal(address);
+        }
+        ensure!(
+            !self.cluster.is_given(),
+            "--namespace, --task-queue and --store need --temporal"
+        );
+        let rows = self.rows()?;
+        if self.dry_run {
+            let auditor = self.schedule.auditor(&self.auditor)?;
+            let (options, jobs) = (self.schedule.options(&self.auditor), self.schedule.jobs());
+            output::result(&dry_run::describe(
+                &auditor, &rows, &self.out, &options, jobs,
+            )?)?;
+            return Ok(Exit::Done);
+        }
+        self.conclude(&self.schedule.run(&self.auditor, &rows, &self.out)?)
+    }
+
+    #[cfg(not(feature = "temporal"))]
+    fn run_on_temporal(self, _: Option<String>) -> anyhow::Result<Exit> {
+        Err(temporal::missing())
+    }
+
+    fn rows(&mut self) -> anyhow::Result<Vec<Row>> {
+        let path = self.list.as_deref().context("name a list of targets")?;
         let mut list = list::read(path)?;
         list.warnings
             .iter()
@@ -112,19 +162,18 @@ impl Args {
                 ));
             }
         }
-        if self.dry_run {
-            let auditor = self.auditor.auditor()?;
-            let options = self.schedule.options(&auditor, &self.auditor)?;
-            output::result(&dry_run::describe(
-                &auditor, &list.rows, &self.out, &options,
-            )?)?;
-            return Ok(Exit::Done);
-        }
-        let summary = self.schedule.run(&self.auditor, &list.rows, &self.out)?;
+        Ok(list.rows)
+    }
+
+    fn print(&self, summary: &Summary) -> anyhow::Result<()> {
         match self.json {
-            true => output::json(&summary)?,
-            false => output::result(&report::ending(&summary, &self.out))?,
+            true => output::json(summary),
+            false => output::result(&report::ending(summary, &self.out)),
         }
+    }
+
+    fn conclude(&self, summary: &Summary) -> anyhow::Result<Exit> {
+        self.print(summary)?;
         if let Some(reason) = &summary.paused {
             output::error(&anyhow::anyhow!("the batch paused: {}", reason.detail));
         }
@@ -139,24 +188,23 @@ impl Args {
 impl ScheduleArgs {
     /// Audits the rows into `dir`, with progress on stderr, until they end or Ctrl-C stops them.
     pub fn run(&self, args: &AuditorArgs, rows: &[Row], dir: &Path) -> anyhow::Result<Summary> {
-        let auditor = Arc::new(args.auditor()?);
-        let options = self.options(&auditor, args)?;
+        let (auditor, options) = (Arc::new(self.auditor(args)?), self.options(args));
+        self.note_whose_cost(args);
+        watched(async |watcher, interrupt| {
+            embedded::run(auditor, rows, dir, options, self.jobs(), watcher, interrupt).await
+        })
+    }
+
+    fn note_whose_cost(&self, args: &AuditorArgs) {
         if args.max_cost.is_some() && self.max_total_cost.is_none() {
             output::note(
                 "--max-cost holds for each repository. For the whole batch there is --max-total-cost.",
             );
         }
-        let display = Arc::new(Display::new());
-        let shown = Arc::clone(&display);
-        let watcher = Arc::new(move |event: Event<'_>| shown.show(event));
-        let summary = interrupt::run(async |interrupt| {
-            embedded::run(auditor, rows, dir, options, watcher, &interrupt).await
-        });
-        display.clear();
-        summary
     }
 
-    fn options(&self, auditor: &Auditor, args: &AuditorArgs) -> anyhow::Result<Options> {
+    fn auditor(&self, args: &AuditorArgs) -> anyhow::Result<Auditor> {
+        let auditor = args.auditor()?;
         if let Analyst::Model(model) = &auditor.analyst {
             ensure!(
                 self.max_total_cost.is_none() || model.settings.prices.is_some(),
@@ -164,8 +212,15 @@ impl ScheduleArgs {
                 model.settings.name
             );
         }
-        Ok(Options {
-            jobs: self.jobs.into(),
+        Ok(auditor)
+    }
+
+    fn jobs(&self) -> usize {
+        self.jobs.unwrap_or(DEFAULT_JOBS).into()
+    }
+
+    fn options(&self, args: &AuditorArgs) -> Options {
+        Options {
             each: args.limits(),
             total: Limits {
                 cost: self.max_total_cost,
@@ -177,6 +232,18 @@ impl ScheduleArgs {
                 tokens: self.tokens_per_minute,
             },
             update_pins: self.update_pins,
-        })
+        }
     }
+}
+
+/// Runs a batch with its progress on stderr.
+fn watched<T>(
+    work: impl AsyncFnOnce(Watcher, &CancellationToken) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let display = Arc::new(Display::new());
+    let shown = Arc::clone(&display);
+    let watcher = Arc::new(move |event: Event<'_>| shown.show(event));
+    let outcome = interrupt::run(async |interrupt| work(watcher, &interrupt).await);
+    display.clear();
+    outcome
 }

@@ -20,6 +20,7 @@ mod source_args;
 mod survey;
 mod target_args;
 mod verify;
+mod worker;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -49,6 +50,8 @@ enum Command {
     Survey(survey::Args),
     /// Audit a list of targets into one folder; the same command resumes
     Batch(Box<batch::Args>),
+    /// Run the audits of batches that are on Temporal
+    Worker(Box<worker::Args>),
     /// Write a static site of a folder of cards: leaderboard, heat map and a page for each
     Site(site::Args),
     /// Show the model's settings, try one tool call, and say what to fix
@@ -91,6 +94,7 @@ impl Command {
             Self::Render(args) => render::run(args),
             Self::Survey(args) => survey::run(args),
             Self::Batch(args) => args.run(),
+            Self::Worker(args) => args.run(),
             Self::Site(args) => site::run(args),
             Self::Doctor(args) => doctor::run(&args),
         }

@@ -53,6 +53,37 @@ impl ModelArgs {
         if self.offline {
             return Ok(None);
         }
+        let resolved = settings::resolve(&self.given())?;
+        if let Some(Resolved { model, .. }) = &resolved
+            && model.key.is_some()
+            && model.base_url.is_exposed()
+        {
+            let url = &model.base_url;
+            output::warning(&format!(
+                "the API key goes to {url} unencrypted; use https if you can"
+            ));
+        }
+        Ok(resolved)
+    }
+
+    /// For a command that sends no request itself.
+    #[cfg(feature = "temporal")]
+    pub fn resolve_keyless(&self) -> anyhow::Result<Option<ModelSettings>> {
+        match self.offline {
+            true => Ok(None),
+            false => settings::resolve_keyless(&self.given()),
+        }
+    }
+
+    /// The given flags that matter only to whoever sends the requests.
+    #[cfg(feature = "temporal")]
+    pub fn flags_of_the_sender(&self) -> impl Iterator<Item = String> {
+        let keys = self.given().into_iter().map(|(key, _)| key);
+        keys.filter(|key| !matches!(key, Key::Model | Key::ReasoningEffort))
+            .map(|key| settings::Source::Flag(key).to_string())
+    }
+
+    fn given(&self) -> Vec<(Key, String)> {
         let flags = [
             (Key::Model, &self.model),
             (Key::BaseUrl, &self.base_url),
@@ -64,19 +95,9 @@ impl ModelArgs {
             (Key::CachedInputPrice, &self.cached_input_price),
             (Key::OutputPrice, &self.output_price),
         ];
-        let given = flags
+        flags
             .iter()
-            .filter_map(|&(key, value)| Some((key, value.clone()?)));
-        let resolved = settings::resolve(&given.collect::<Vec<_>>())?;
-        if let Some(Resolved { model, .. }) = &resolved
-            && model.key.is_some()
-            && model.base_url.is_exposed()
-        {
-            let url = &model.base_url;
-            output::warning(&format!(
-                "the API key goes to {url} unencrypted; use https if you can"
-            ));
-        }
-        Ok(resolved)
+            .filter_map(|&(key, value)| Some((key, value.clone()?)))
+            .collect()
     }
 }

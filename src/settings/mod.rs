@@ -36,16 +36,46 @@ pub struct Resolved {
 
 /// `None` if no model is named anywhere.
 pub fn resolve(flags: &[(Key, String)]) -> anyhow::Result<Option<Resolved>> {
-    let file = file_path().map(|path| File::read(&path)).transpose()?;
-    let environment = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
-    let resolved = resolve_from(flags, &environment, &file.unwrap_or_default())?;
+    let resolved = resolve_from(flags, &variable, &user_file()?)?;
     Ok(resolved.inspect(|resolved| resolved.model.protect_secrets()))
+}
+
+/// As [`resolve`], but no key is needed or read.
+#[cfg(feature = "temporal")]
+pub fn resolve_keyless(flags: &[(Key, String)]) -> anyhow::Result<Option<ModelSettings>> {
+    let resolved = resolve_with(flags, &variable, &user_file()?, |_, _| Ok(None))?;
+    Ok(resolved.map(|resolved| resolved.model))
+}
+
+fn user_file() -> anyhow::Result<File> {
+    file_path().map_or_else(|| Ok(File::default()), |path| File::read(&path))
+}
+
+fn variable(name: &str) -> Option<String> {
+    Some(std::env::var_os(name)?.to_string_lossy().into_owned())
 }
 
 fn resolve_from(
     flags: &[(Key, String)],
     environment: &dyn Fn(&str) -> Option<String>,
     file: &File,
+) -> anyhow::Result<Option<Resolved>> {
+    resolve_with(flags, environment, file, |layers, base_url| {
+        let key = layers.api_key(base_url)?;
+        if key.is_none() && base_url.is_openai() {
+            bail!(
+                "{base_url} needs a key; set OPENAI_API_KEY, or name another server with --base-url"
+            );
+        }
+        Ok(key)
+    })
+}
+
+fn resolve_with(
+    flags: &[(Key, String)],
+    environment: &dyn Fn(&str) -> Option<String>,
+    file: &File,
+    key_for: fn(&mut Layers<'_>, &BaseUrl) -> anyhow::Result<Option<secrecy::SecretString>>,
 ) -> anyhow::Result<Option<Resolved>> {
     let mut layers = Layers {
         flags,
@@ -67,10 +97,7 @@ fn resolve_from(
 
     let named_url = layers.parsed(Key::BaseUrl, BaseUrl::from_str)?;
     let base_url = named_url.map_or_else(|| BaseUrl::OPENAI.parse(), Ok)?;
-    let key = layers.api_key(&base_url)?;
-    if key.is_none() && base_url.is_openai() {
-        bail!("{base_url} needs a key; set OPENAI_API_KEY, or name another server with --base-url");
-    }
+    let key = key_for(&mut layers, &base_url)?;
     let (context_tokens, max_output_tokens) = sizes(&mut layers)?;
     let model = ModelSettings {
         name,

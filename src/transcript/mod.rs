@@ -16,7 +16,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Context;
 use serde_json::json;
 
-#[cfg(test)]
+#[cfg(any(test, feature = "temporal"))]
 pub use history::parse;
 pub use history::{History, Stored, read};
 pub use record::{Claim, Event, Header, Identity, Origin, Recipe, Turn};
@@ -38,7 +38,10 @@ struct Open {
     file: File,
     length: u64,
     history: History,
+    mirror: Option<Box<Mirror>>,
 }
+
+type Mirror = dyn Fn(&str) -> anyhow::Result<()> + Send;
 
 impl Transcript {
     pub fn create(path: &Path, header: Header) -> anyhow::Result<Self> {
@@ -67,6 +70,7 @@ impl Transcript {
             file,
             length: stored.whole_bytes,
             history: stored.history(),
+            mirror: None,
         };
         Ok(Self {
             path: path.to_owned(),
@@ -77,6 +81,12 @@ impl Transcript {
 
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// From now on each line is given to `mirror` first, and an event that it refuses has not happened.
+    #[cfg(feature = "temporal")]
+    pub fn mirror(&self, mirror: impl Fn(&str) -> anyhow::Result<()> + Send + 'static) {
+        self.open().mirror = Some(Box::new(mirror));
     }
 
     pub fn recall<T>(&self, look: impl FnOnce(&History) -> T) -> T {
@@ -115,6 +125,9 @@ impl Transcript {
     fn write(&self, open: &mut Open, event: &Event) -> anyhow::Result<()> {
         let time = jiff::Timestamp::now();
         let line = serde_json::to_string(&record::Line { event, time })? + "\n";
+        if let Some(mirror) = &open.mirror {
+            mirror(&line)?;
+        }
         let mut append = || {
             // A kill or a full disk may have left half a line.
             if open.file.metadata()?.len() > open.length {

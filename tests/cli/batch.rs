@@ -1,107 +1,21 @@
 //! `batch`: its list, its state, and what it tells.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-use std::time::SystemTime;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::audit::steady;
+use crate::support::batch::PRICES;
 use crate::support::git::Repo;
 use crate::support::model::{AGENT, REQUESTS, diligent};
-use crate::support::server::{Received, Server};
+use crate::support::server::Server;
 use crate::support::{Run, Sandbox, project_path};
 
-/// A dollar for a million tokens, so that each scripted reply costs $0.0041.
-pub const PRICES: [&str; 4] = ["--input-price", "1", "--output-price", "1"];
-
 impl Sandbox {
-    /// Makes the folders `agent-000` and so on, and `list`, which names them.
-    pub fn agents(&self, count: usize) {
-        let names: Vec<_> = (0..count)
-            .map(|number| format!("agent-{number:03}"))
-            .collect();
-        for name in &names {
-            self.write(&format!("{name}/agent.py"), format!("{AGENT}# {name}\n"));
-        }
-        self.write("list", names.join("\n"));
-    }
-
-    /// Audits `list` into `out`.
-    pub fn batch_command(&self, server: &Server, flags: &[&str]) -> Command {
-        let mut command =
-            self.command(&["batch", "list", "--out", "out", "--base-url", &server.url()]);
-        command
-            .args(flags)
-            .env("DEPTHSCORE_MODEL", "scripted")
-            .env("DEPTHSCORE_BACKOFF", "1ms");
-        command
-    }
-
-    pub fn batch(&self, server: &Server, flags: &[&str]) -> Run {
-        self.finish(&mut self.batch_command(server, flags))
-    }
-
-    /// One field of every row of the summary.
-    pub fn column(&self, pointer: &str) -> Value {
-        let summary = self.json("out/summary.json");
-        summary["rows"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|row| row.pointer(pointer).cloned())
-            .collect()
-    }
-
-    /// The folders in `out`.
-    pub fn folders(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.path("out"))
-            .unwrap()
-            .flatten()
-            .filter(|entry| entry.path().is_dir());
-        let mut names: Vec<_> = entries
-            .map(|entry| entry.file_name().into_string().unwrap())
-            .collect();
-        names.sort();
-        names
-    }
-
-    pub fn files_of(&self, folder: &str) -> BTreeMap<String, (SystemTime, Vec<u8>)> {
-        let files = fs::read_dir(self.path(folder)).unwrap().flatten();
-        files
-            .map(|file| {
-                (
-                    file.file_name().into_string().unwrap(),
-                    (
-                        file.metadata().unwrap().modified().unwrap(),
-                        fs::read(file.path()).unwrap(),
-                    ),
-                )
-            })
-            .collect()
-    }
-
     fn offline(&self, flags: &[&str]) -> Run {
         self.run(&[&["batch", "list", "--out", "out", "--offline"], flags].concat())
     }
-}
-
-/// The number of the agent that a request is about.
-pub fn agent_of(request: &Received) -> usize {
-    let mut texts = request
-        .messages()
-        .iter()
-        .filter(|message| message["role"] == "user")
-        .filter_map(|message| message["content"].as_str());
-    texts
-        .find_map(|text| {
-            text.split("agent-")
-                .skip(1)
-                .find_map(|rest| rest.get(..3)?.parse().ok())
-        })
-        .unwrap()
 }
 
 #[test]
@@ -309,4 +223,27 @@ fn state_of_version_1_is_read_and_a_newer_one_is_refused() {
             .contains("format version 2, and this depthscore reads up to 1; upgrade")
     );
     assert_eq!(fs::read(sandbox.path("out/batch.sqlite")).unwrap(), state);
+}
+
+#[test]
+#[cfg(not(feature = "temporal"))]
+fn a_build_without_temporal_says_how_to_get_it() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(diligent));
+    sandbox.agents(1);
+    let batch = ["batch", "list", "--out", "out"];
+    for command in [&["worker"][..], &batch] {
+        let run = sandbox
+            .run(&[command, &["--temporal", &server.url()]].concat())
+            .exits(2);
+        assert!(run.stderr.contains("--features temporal"), "{}", run.stderr);
+    }
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_store_without_temporal_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.agents(1);
+    let run = sandbox.offline(&["--store", "store"]).exits(2);
+    assert!(run.stderr.contains("need --temporal"), "{}", run.stderr);
 }

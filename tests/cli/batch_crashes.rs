@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use crate::batch::agent_of;
+use crate::support::batch::{Question, agent_of, cards};
 use crate::support::model::{REQUESTS, call, diligent, rating, topic, turn};
 use crate::support::server::{Received, Response, Server};
 use crate::support::{Sandbox, project_path};
@@ -15,25 +15,6 @@ use crate::support::{Sandbox, project_path};
 const FLAGS: [&str; 4] = ["--jobs", "8", "--rubric", "rubric"];
 /// In an audit by [`brisk`].
 const REPLIES: usize = REQUESTS - 8;
-
-/// An agent, a topic and a turn.
-type Question = (usize, String, usize);
-
-/// A card has the date on which its audit began, and midnight may come between two runs.
-fn cards(sandbox: &Sandbox) -> BTreeMap<String, String> {
-    let date = regex::Regex::new(r"\b20\d\d-\d\d-\d\d\b").unwrap();
-    let folders = sandbox.folders().into_iter();
-    let paths = folders
-        .flat_map(|folder| ["json", "md"].map(|form| format!("out/{folder}/scorecard.{form}")));
-    paths
-        .map(|path| {
-            (
-                path.clone(),
-                date.replace_all(&sandbox.read(&path), "").into_owned(),
-            )
-        })
-        .collect()
-}
 
 /// Reads before it rates only C1 and C2, which shortens hundreds of audits by a third.
 fn brisk(request: &Received) -> Response {

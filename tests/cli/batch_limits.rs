@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::batch::{PRICES, agent_of};
 use crate::support::Sandbox;
+use crate::support::batch::{PRICES, agent_of};
 use crate::support::model::{REQUESTS, diligent, topic, turn};
 use crate::support::server::{Response, Server};
 

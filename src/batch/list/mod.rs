@@ -18,7 +18,7 @@ use crate::decode;
 const MAX_MEGABYTES: u64 = 64;
 
 /// One thing to audit, as it was written.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Row {
     /// Names the row in messages, and finds it again in the summary.
     pub line: usize,
@@ -30,6 +30,7 @@ pub struct Row {
     /// Why the row cannot be used, with the way out.
     pub fault: Option<String>,
     /// The earlier card to update. No list gives it: `--since` does.
+    #[serde(skip)]
     pub since: Option<std::path::PathBuf>,
 }
 

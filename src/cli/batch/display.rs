@@ -104,10 +104,7 @@ impl Display {
                 .for_each(|audit| audit.show(&progress)),
             Event::Ended { row, report, tally } => {
                 live.tally = tally;
-                if let Some(audit) = live.audits.remove(&row) {
-                    audit.bar.finish_and_clear();
-                    self.bars.remove(&audit.bar);
-                }
+                self.forget(&mut live, row);
                 self.refresh(&live);
                 let figures = Some(live.figures())
                     .filter(|figures| self.bars.is_hidden() && !figures.is_empty());
@@ -125,8 +122,19 @@ impl Display {
             Event::Warning { report, text } => self
                 .bars
                 .suspend(|| output::warning(&format!("{}: {text}", report.name))),
+            #[cfg(feature = "temporal")]
+            Event::Left { row } => self.forget(&mut live, row),
+            #[cfg(feature = "temporal")]
+            Event::Note(text) => self.say(text),
         }
         self.refresh(&live);
+    }
+
+    fn forget(&self, live: &mut Live, row: usize) {
+        if let Some(audit) = live.audits.remove(&row) {
+            audit.bar.finish_and_clear();
+            self.bars.remove(&audit.bar);
+        }
     }
 
     fn refresh(&self, live: &Live) {

@@ -7,11 +7,10 @@ use indicatif::HumanCount;
 use super::report::{amount, named, outlook};
 use crate::analyst::model::Model;
 use crate::audit::{Analyst, Auditor};
-use crate::batch::embedded::Options;
 use crate::batch::plan::{Item, Plan, Step};
 use crate::batch::progress::Tally;
 use crate::batch::state::Store;
-use crate::batch::{Row, State};
+use crate::batch::{Options, Row, State};
 use crate::budget::Charge;
 use crate::endpoint::Usage;
 use crate::text::{counted, printable};
@@ -26,6 +25,7 @@ pub fn describe(
     rows: &[Row],
     dir: &Path,
     options: &Options,
+    jobs: usize,
 ) -> anyhow::Result<String> {
     let earlier = Store::peek(dir)?.map(|store| store.records()).transpose()?;
     let mut plan = Plan::make(auditor, rows, dir, earlier.unwrap_or_default());
@@ -39,7 +39,7 @@ pub fn describe(
     let tally = Tally::of(
         plan.items.iter().map(|item| &item.record.report),
         plan.charged,
-        options.jobs,
+        jobs,
     );
 
     lines.extend([

@@ -58,6 +58,7 @@ pub fn status(
     Status {
         summary,
         is_running,
+        is_on_temporal,
         jobs,
     }: &Status,
 ) -> String {
@@ -65,6 +66,7 @@ pub fn status(
     let mut lines = troubles(summary);
     lines.push(match &summary.paused {
         _ if *is_running => "The batch is running.".to_owned(),
+        _ if *is_on_temporal => "The batch is on Temporal, and these figures are from when a command was last attached to it. The same command attaches again.".to_owned(),
         Some(reason) => format!("The batch paused: {}", printable(&reason.detail)),
         None if tally.left() > 0 => {
             "The batch was stopped. The same command resumes it.".to_owned()

@@ -1,6 +1,7 @@
 //! What the tests share: a home of their own for the binary, and files to run it on.
 
 pub mod audit;
+pub mod batch;
 pub mod browser;
 pub mod cards;
 pub mod git;

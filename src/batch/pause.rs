@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use futures::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 
+use super::summary::Problem;
 use crate::analyst::Stop;
-use crate::batch::summary::Problem;
 use crate::budget::{Charge, Closed, Gate};
 use crate::endpoint::{EndpointError, ErrorKind};
 

@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use crate::budget::{Charge, Closed, Gate};
@@ -25,7 +26,7 @@ const GROWTH: f64 = 0.003;
 const ANSWERS_TO_FORGET: u32 = 100;
 
 /// For a minute.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Rates {
     pub requests: Option<NonZeroU64>,
     pub tokens: Option<NonZeroU64>,
@@ -33,34 +34,39 @@ pub struct Rates {
 
 pub struct RateLimit {
     meter: Mutex<Meter>,
+    origin: Instant,
     /// First come, first served: small requests cannot starve a large one.
     queue: tokio::sync::Mutex<()>,
     settled: Notify,
 }
 
-#[derive(Default)]
-struct Meter {
+/// Its times count from an origin that all its users agree on.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Meter {
     given: Rates,
     learnt: Option<Learnt>,
     last_minute: VecDeque<Sent>,
-    held_until: Option<Instant>,
+    held_until: Option<Duration>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Learnt {
     requests: f64,
     tokens: f64,
     answers: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Sent {
-    at: Instant,
+    at: Duration,
     /// The most that it could use, until it is settled.
     tokens: u64,
     fate: Option<Fate>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Fate {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
     Answered,
     Refused { retry_after: Option<Duration> },
     Other,
@@ -69,10 +75,8 @@ enum Fate {
 impl RateLimit {
     pub fn new(given: Rates) -> Self {
         Self {
-            meter: Mutex::new(Meter {
-                given,
-                ..Meter::default()
-            }),
+            meter: Mutex::new(Meter::new(given)),
+            origin: Instant::now(),
             queue: tokio::sync::Mutex::default(),
             settled: Notify::new(),
         }
@@ -89,31 +93,48 @@ impl Gate for RateLimit {
             let _turn = self.queue.lock().await;
             loop {
                 let settled = self.settled.notified();
-                let Err(until) = self.meter().admit(most.tokens, Instant::now()) else {
+                let Err(until) = self.meter().admit(most.tokens, self.origin.elapsed()) else {
                     return Ok(());
                 };
-                let _ = tokio::time::timeout_at(until.into(), settled).await;
+                let _ = tokio::time::timeout(until.saturating_sub(self.origin.elapsed()), settled)
+                    .await;
             }
         })
     }
 
     fn settle(&self, most: Charge, actual: Charge, error: Option<&EndpointError>) {
-        let fate = match error {
-            None => Fate::Answered,
-            Some(error) if error.kind == ErrorKind::RateLimited => Fate::Refused {
-                retry_after: error.retry_after().filter(|_| !error.stops_everything()),
-            },
-            Some(_) => Fate::Other,
-        };
-        self.meter()
-            .settle(most.tokens, actual.tokens, fate, Instant::now());
+        self.meter().settle(
+            most.tokens,
+            actual.tokens,
+            Fate::of(error),
+            self.origin.elapsed(),
+        );
         self.settled.notify_waiters();
     }
 }
 
+impl Fate {
+    pub fn of(error: Option<&EndpointError>) -> Self {
+        match error {
+            None => Self::Answered,
+            Some(error) if error.kind == ErrorKind::RateLimited => Self::Refused {
+                retry_after: error.retry_after().filter(|_| !error.stops_everything()),
+            },
+            Some(_) => Self::Other,
+        }
+    }
+}
+
 impl Meter {
+    pub fn new(given: Rates) -> Self {
+        Self {
+            given,
+            ..Self::default()
+        }
+    }
+
     /// Counts the request, or says when to ask again.
-    fn admit(&mut self, tokens: u64, now: Instant) -> Result<(), Instant> {
+    pub fn admit(&mut self, tokens: u64, now: Duration) -> Result<(), Duration> {
         self.forget_before(now);
         let lower = |given: Option<NonZeroU64>, learnt: Option<f64>| {
             given
@@ -153,7 +174,7 @@ impl Meter {
         }
     }
 
-    fn settle(&mut self, most: u64, actual: u64, fate: Fate, now: Instant) {
+    pub fn settle(&mut self, most: u64, actual: u64, fate: Fate, now: Duration) {
         self.forget_before(now);
         // Requests of one size are interchangeable here.
         if let Some(sent) = self
@@ -175,7 +196,7 @@ impl Meter {
         }
     }
 
-    fn learn(&mut self, now: Instant) {
+    fn learn(&mut self, now: Duration) {
         let (refused, accepted): (Vec<_>, Vec<_>) = self
             .last_minute
             .iter()
@@ -189,7 +210,7 @@ impl Meter {
         else {
             return;
         };
-        let span = now.duration_since(first.at).max(Duration::from_secs(1));
+        let span = now.saturating_sub(first.at).max(Duration::from_secs(1));
         let scale = SHARE_OF_ACCEPTED * MINUTE.div_duration_f64(span);
         let tokens: f64 = accepted.iter().map(|sent| sent.tokens as f64).sum();
         let learnt = Learnt {
@@ -205,7 +226,7 @@ impl Meter {
         self.learnt = Some(learnt);
     }
 
-    fn forget_before(&mut self, now: Instant) {
+    fn forget_before(&mut self, now: Duration) {
         while self
             .last_minute
             .pop_front_if(|sent| sent.at + MINUTE <= now)
@@ -233,25 +254,21 @@ mod tests {
     const REFUSED: Fate = Fate::Refused { retry_after: None };
 
     fn meter(requests: u64, tokens: u64) -> Meter {
-        Meter {
-            given: Rates {
-                requests: NonZeroU64::new(requests),
-                tokens: NonZeroU64::new(tokens),
-            },
-            ..Meter::default()
-        }
+        Meter::new(Rates {
+            requests: NonZeroU64::new(requests),
+            tokens: NonZeroU64::new(tokens),
+        })
     }
 
     /// Wants ten requests a second for ten simulated minutes, and counts those answered and refused.
     fn simulate(mut meter: Meter, mut accepts: impl FnMut(Duration) -> bool) -> (u32, u32) {
-        let (start, mut answered, mut refused) = (Instant::now(), 0, 0);
-        let mut now = start;
-        while now - start < 10 * MINUTE {
+        let (mut now, mut answered, mut refused) = (Duration::ZERO, 0, 0);
+        while now < 10 * MINUTE {
             if let Err(until) = meter.admit(1000, now) {
                 now = until;
                 continue;
             }
-            if accepts(now - start) {
+            if accepts(now) {
                 answered += 1;
                 meter.settle(1000, 500, Fate::Answered, now);
             } else {
@@ -297,7 +314,7 @@ mod tests {
 
     #[test]
     fn a_pause_that_the_server_asks_for_holds_everyone() {
-        let (mut meter, now, pause) = (meter(0, 0), Instant::now(), Duration::from_secs(20));
+        let (mut meter, now, pause) = (meter(0, 0), MINUTE, Duration::from_secs(20));
         meter.admit(1, now).unwrap();
         meter.settle(
             1,

@@ -1,16 +1,18 @@
 //! The two things that are done for a row, each on a thread of its own: fetching, then auditing.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use tokio::runtime::Handle;
 
-use super::pause::Pause;
+use super::State;
+use super::entry::Entry;
+use super::holdings::Holdings;
+use super::plan::Step;
+use super::state::Record;
 use crate::analyst::{Controls, Stop};
 use crate::audit::{Audit, Auditor};
-use crate::batch::entry::Entry;
-use crate::batch::holdings::Holdings;
-use crate::batch::plan::Step;
 use crate::snapshot::{self, Pin, SnapshotError};
 use crate::{card, verify};
 
@@ -37,9 +39,27 @@ pub struct Audited {
     pub stop: anyhow::Result<Option<Stop>>,
     /// Read after a failure too, since it may have come after spending.
     pub holdings: Option<Holdings>,
+    pub took: Duration,
 }
 
 impl Order {
+    pub fn new(
+        entry: Entry,
+        record: &Record,
+        step: Step,
+        folder: PathBuf,
+        update_pins: bool,
+    ) -> Self {
+        Self {
+            entry,
+            folder,
+            pin: record.report.pin.clone(),
+            step,
+            // A second try goes on with the audit that the first one began.
+            update_pin: update_pins && record.report.state != State::Incomplete,
+        }
+    }
+
     pub fn fetch(self, auditor: &Auditor) -> anyhow::Result<Fetched> {
         // A person may have taken up the card in the hours since the plan was made.
         let holdings = Holdings::of(&self.folder)?;
@@ -127,19 +147,17 @@ impl Order {
 }
 
 /// Blocks. The audit parses and syncs between its requests, which would hold up any task that shared its thread.
-pub fn audit(auditor: &Auditor, audit: Audit, controls: &Controls, pause: &Pause) -> Audited {
-    let folder = audit.folder().to_owned();
+pub fn audit(auditor: &Auditor, audit: Audit, controls: &Controls) -> Audited {
+    let (folder, began) = (audit.folder().to_owned(), Instant::now());
     let stop = contained(|| {
         Ok(Handle::current()
             .block_on(auditor.finish(audit, controls))?
             .stop)
     });
-    if let Ok(Some(stop)) = &stop {
-        pause.consider(stop);
-    }
     Audited {
         stop,
         holdings: Holdings::of(&folder).ok(),
+        took: began.elapsed(),
     }
 }
 
