@@ -14,13 +14,8 @@ const STEADY: &str = "The code changed, and no level moved:";
 const NOTHING_MOVED: &str = "No level or cap moved.";
 
 pub fn to_text(comparison: &Comparison) -> String {
-    let Comparison {
-        before,
-        after,
-        criteria,
-        notes,
-    } = comparison;
-    let (criteria, steady): (Vec<_>, Vec<_>) = criteria.iter().partition(|it| it.has_moved());
+    let (before, after, notes) = (&comparison.before, &comparison.after, &comparison.notes);
+    let (criteria, steady) = moved_and_steady(comparison);
     let mut lines = vec![
         style(printable(&after.name)).bold().to_string(),
         format!("Before: {}", standing(before)),
@@ -62,13 +57,8 @@ pub fn to_text(comparison: &Comparison) -> String {
 /// All that comes from a card or from the code stands in code spans and blocks, where it can
 /// neither link nor mention anyone.
 pub fn to_markdown(comparison: &Comparison) -> String {
-    let Comparison {
-        before,
-        after,
-        criteria,
-        notes,
-    } = comparison;
-    let (criteria, steady): (Vec<_>, Vec<_>) = criteria.iter().partition(|it| it.has_moved());
+    let (before, after, notes) = (&comparison.before, &comparison.after, &comparison.notes);
+    let (criteria, steady) = moved_and_steady(comparison);
     let mut blocks = vec![
         format!("### Defense-in-depth score of {}", span(&after.name)),
         format!("**{} → {}**", before.total, after.total),
@@ -124,6 +114,10 @@ pub fn to_markdown(comparison: &Comparison) -> String {
     }
     blocks.extend(notes.iter().cloned());
     blocks.join("\n\n") + "\n"
+}
+
+fn moved_and_steady(comparison: &Comparison) -> (Vec<&CriterionChange>, Vec<&CriterionChange>) {
+    comparison.criteria.iter().partition(|it| it.has_moved())
 }
 
 fn standing(card: &Standpoint) -> String {
