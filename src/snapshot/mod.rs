@@ -111,6 +111,16 @@ impl Snapshot {
             .is_none_or(|subpath| is_within(path, subpath))
     }
 
+    /// A rated file's path from the subpath. Any other path comes back as it is.
+    pub fn relative<'p>(&self, path: &'p str) -> &'p str {
+        (self.subject.subpath.as_deref())
+            .and_then(|subpath| {
+                path.strip_prefix(subpath.trim_end_matches('/'))?
+                    .strip_prefix('/')
+            })
+            .unwrap_or(path)
+    }
+
     pub fn file(&self, path: &str) -> Option<&SourceFile> {
         let index = self
             .files

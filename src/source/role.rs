@@ -48,12 +48,7 @@ impl Role {
     /// Judges rated files from the subpath down, since the rated code may itself lie under
     /// `examples/`, and lets a file's text overrule what its name suggests.
     pub fn in_snapshot(snapshot: &Snapshot, path: &str) -> Self {
-        let relative = (snapshot.subject().subpath.as_deref())
-            .and_then(|subpath| {
-                path.strip_prefix(subpath.trim_end_matches('/'))?
-                    .strip_prefix('/')
-            })
-            .unwrap_or(path);
+        let relative = snapshot.relative(path);
         let role = Self::of(relative);
         let Some(file) = snapshot.file(path) else {
             return role;

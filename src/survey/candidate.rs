@@ -51,7 +51,7 @@ impl Candidate<'_> {
 pub fn candidates<'s>(snapshot: &'s Snapshot, settings: &Settings) -> Vec<Candidate<'s>> {
     let mut files: Vec<_> = (snapshot.rated_files())
         .filter_map(|source| {
-            let relative = relative(snapshot, source.path());
+            let relative = snapshot.relative(source.path());
             let content = match Content::of(source.path()) {
                 Content::Unknown if source.text(View::Raw).starts_with("#!") => {
                     Content::OtherCode("Script")
@@ -87,13 +87,4 @@ pub fn candidates<'s>(snapshot: &'s Snapshot, settings: &Settings) -> Vec<Candid
         files.iter_mut().for_each(|file| file.is_upkeep = false);
     }
     files
-}
-
-pub fn relative<'p>(snapshot: &Snapshot, path: &'p str) -> &'p str {
-    (snapshot.subject().subpath.as_deref())
-        .and_then(|subpath| {
-            path.strip_prefix(subpath.trim_end_matches('/'))?
-                .strip_prefix('/')
-        })
-        .unwrap_or(path)
 }

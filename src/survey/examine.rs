@@ -24,6 +24,8 @@ const MAX_CALL_BYTES: usize = 800;
 const MAX_DEFAULT_LINES: usize = 6;
 /// For one matcher in one file. Each costs a pass over the text or down the tree.
 const MAX_SPANS: usize = 200;
+/// Each is looked for in every statement, so with more it is quicker to parse them all.
+const MAX_OTHER_NAMES: usize = 16;
 
 /// What is kept of a file once its syntax tree is gone.
 pub struct Examined {
@@ -54,15 +56,28 @@ pub fn examine_part(file: &Candidate<'_>, index: usize, queries: &Queries) -> Op
         })
         .collect();
     let places = LazyCell::new(|| queries.prefilter.places(&queries.signals, index, file));
-    // Any import may say what a call's name stands for.
-    let matters = |statement: &Statement<'_>| {
-        places.range(statement.bytes.clone()).next().is_some()
-            || (!called.is_empty() && statement.code.contains("import"))
+    let read = |words: &[&str]| {
+        let matters = |statement: &Statement<'_>| {
+            places.range(statement.bytes.clone()).next().is_some()
+                || words.iter().any(|word| statement.code.contains(word))
+        };
+        let parsed = parse_abridged(file.source, View::Raw, matters)?;
+        Some(Reading::new(file, Some(parsed)))
     };
-    let reading = Reading::new(file, Some(parse_abridged(file.source, View::Raw, matters)?));
-    // The prefilter cannot find the calls of a function that was imported under another name.
-    let is_renamed = called.iter().any(|name| reading.names().renames(name));
-    (!is_renamed).then(|| reading.leads(index, queries))
+    if called.is_empty() {
+        return Some(read(&[])?.leads(index, queries));
+    }
+    // Any import may give a function another name, of whose calls the prefilter knows nothing.
+    let reading = read(&["import"])?;
+    let other_names: BTreeSet<&str> = (called.iter())
+        .flat_map(|function| reading.names().other_names(function))
+        .collect();
+    let words: Vec<&str> = other_names.iter().copied().chain(["import"]).collect();
+    match other_names.len() {
+        0 => Some(reading.leads(index, queries)),
+        1..=MAX_OTHER_NAMES => Some(read(&words)?.leads(index, queries)),
+        _ => None,
+    }
 }
 
 /// Each cell costs a walk over the tree, so it is filled only if a matcher asks.

@@ -56,10 +56,14 @@ impl Names {
         })
     }
 
-    /// Whether the function may be called by a name that does not end as its own does.
-    pub fn renames(&self, function: &str) -> bool {
+    /// The names, other than the end of its own, by which a function may be called.
+    pub fn other_names<'a>(&'a self, function: &'a str) -> impl Iterator<Item = &'a str> {
         (self.aliases.iter())
-            .any(|(local, full)| function.ends_with(full) && full.rsplit('.').next() != Some(local))
+            .map(|(local, full)| (local.as_str(), full.as_str()))
+            .filter(move |&(local, full)| {
+                function.ends_with(full) && full.rsplit('.').next() != Some(local)
+            })
+            .map(|(local, _)| local)
     }
 
     fn resolved(&self, written: &str) -> Option<String> {

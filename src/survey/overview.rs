@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde::Serialize;
 
 use super::Lead;
-use super::candidate::{Candidate, relative};
+use super::candidate::Candidate;
 use super::signal::Settings;
 use crate::snapshot::{Snapshot, SourceFile, View};
 use crate::source::Content;
@@ -112,7 +112,7 @@ fn languages(files: &[Candidate<'_>]) -> Vec<LanguageShare> {
 }
 
 fn top_file<'s>(snapshot: &'s Snapshot, name: &str) -> Option<&'s SourceFile> {
-    (snapshot.rated_files()).find(|file| relative(snapshot, file.path()).eq_ignore_ascii_case(name))
+    (snapshot.rated_files()).find(|file| snapshot.relative(file.path()).eq_ignore_ascii_case(name))
 }
 
 fn readme(snapshot: &Snapshot) -> Option<&SourceFile> {

@@ -262,10 +262,7 @@ fn may_be_called(text: &str, word: Range<usize>, content: Content) -> bool {
         return false;
     }
     let rest = bytes.get(word.end..).unwrap_or_default().trim_ascii_start();
-    let is_script = matches!(
-        content,
-        Content::Code(Language::JavaScript | Language::TypeScript | Language::Tsx)
-    );
+    let is_script = matches!(content, Content::Code(language) if language.is_ecmascript());
     match rest {
         [b'(' | b'<', ..] | [b'a', b's', b' ', ..] | [b':', b':', b'<', ..] => true,
         [b')' | b':' | b'"' | b'\'' | b';', ..] if is_script => true,

@@ -1,8 +1,11 @@
-//! Where Python's statements begin and end, found a hundred times faster than by parsing.
+//! Where Python's statements begin and end, found much faster than by parsing.
 //!
 //! It reads only strings, comments, brackets and indentation, and gives up on whatever is odd.
 
 use std::ops::Range;
+
+/// Of f-strings within f-strings.
+const MAX_NESTING: usize = 8;
 
 /// One logical line, with the comments and blank lines above it. Together they cover the text.
 pub struct Statement<'t> {
@@ -73,7 +76,7 @@ fn statement_end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
             b'\\' | b'`' => return None,
             b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' => depth = depth.checked_sub(1)?,
-            b'"' | b'\'' => at = string_end(bytes, at - 1)?,
+            b'"' | b'\'' => at = string_end(bytes, at - 1, MAX_NESTING)?,
             _ => {}
         }
         last = byte;
@@ -82,7 +85,7 @@ fn statement_end(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
 }
 
 /// The offset after the string whose first quotation mark is at `open`.
-fn string_end(bytes: &[u8], open: usize) -> Option<usize> {
+fn string_end(bytes: &[u8], open: usize, nesting_left: usize) -> Option<usize> {
     let triple = [*bytes.get(open)?; 3];
     let is_triple = bytes.get(open..)?.starts_with(&triple);
     let closer = triple.get(..if is_triple { 3 } else { 1 })?;
@@ -96,7 +99,7 @@ fn string_end(bytes: &[u8], open: usize) -> Option<usize> {
             [b'\\', b'{', ..] => at + 1,
             [b'\\', b'\r', ..] => at + 3,
             [b'\\', ..] | [b'{', b'{', ..] => at + 2,
-            [b'{', ..] if has_holes => hole_end(bytes, at)?,
+            [b'{', ..] if has_holes => hole_end(bytes, at, nesting_left)?,
             _ => at + 1,
         };
     }
@@ -112,26 +115,24 @@ fn is_formatted(before: &[u8]) -> bool {
     })
 }
 
-/// The offset after an f-string's `{…}`. Only the plainest strings inside it are read.
-fn hole_end(bytes: &[u8], open: usize) -> Option<usize> {
-    let (mut at, mut depth) = (open + 1, 1_usize);
-    while depth > 0 {
-        match *bytes.get(at..)? {
-            [] | [b'#', ..] | [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => return None,
-            [b'{', ..] => depth += 1,
-            [b'}', ..] => depth -= 1,
-            [quote @ (b'"' | b'\''), ref rest @ ..] => {
-                let inner = rest.get(..memchr::memchr(quote, rest)?)?;
-                if inner.ends_with(b"\\") || inner.iter().any(|byte| b"{}\n".contains(byte)) {
-                    return None;
-                }
-                at += inner.len() + 1;
-            }
+/// The offset after an f-string's `{…}`.
+fn hole_end(bytes: &[u8], open: usize, nesting_left: usize) -> Option<usize> {
+    let nesting_left = nesting_left.checked_sub(1)?;
+    let (mut at, mut depth, mut in_format) = (open + 1, 0_usize, false);
+    loop {
+        let byte = *bytes.get(at)?;
+        at += 1;
+        match (byte, in_format) {
+            (b'}', _) if depth == 0 => return Some(at),
+            (b'{', true) => at = hole_end(bytes, at - 1, nesting_left)?,
+            (b'"' | b'\'' | b'\n', true) | (b'#' | b'\\' | b'`', false) => return None,
+            (b'"' | b'\'', false) => at = string_end(bytes, at - 1, nesting_left)?,
+            (b'(' | b'[' | b'{', false) => depth += 1,
+            (b')' | b']' | b'}', false) => depth = depth.checked_sub(1)?,
+            (b':', false) => in_format = depth == 0,
             _ => {}
         }
-        at += 1;
     }
-    Some(at)
 }
 
 fn line_end(bytes: &[u8], at: usize) -> usize {

@@ -27,7 +27,7 @@ class Agent(Base):
             pass
 # At the margin.
         elif f"{text["key"]!r:>{width}} {{ {'#'} \{x}":
-            elsewhere = r"\"", rb'\\', "{"
+            elsewhere = r"\"", rb'\\', "{", f"{f'{a[1:]:#x} }} #' + "}"}"
         else: inline(); "a docstring"
         try:
             for _ in text:
@@ -124,8 +124,9 @@ fn what_is_not_plainly_well_formed_is_left_to_the_parser() {
         "x = 1\ry = 2\n",
         "\x0cx = 1\n",
         "x = f'{a # }'\n}'\n",
-        "x = f'{\"}\"}'\n",
-        "x = f'{\"\"\"a\"\"\"}'\n",
+        "x = f'{a:\">9}'\n",
+        "x = f'{a)}'\n",
+        &format!("x = {}1{}\n", "f'{".repeat(9), "}'".repeat(9)),
         "  x = 1\n",
         "x = 1\n  y = 2\n",
         "if x:\ny = 2\n",
@@ -144,6 +145,9 @@ fn the_statements_of_upsonic_read_as_they_do_in_the_whole_files() {
     let wheels = std::env::var("DEPTHSCORE_TEST_WHEELS").expect("set DEPTHSCORE_TEST_WHEELS");
     let target = Target::parse(&format!("{wheels}/upsonic")).unwrap();
     let snapshot = open(&target, &OpenOptions::default()).unwrap().snapshot;
-    let abridged = (snapshot.files().iter()).filter(|file| reads_as_in_the_whole(file, 3, 7));
+    // The grammar stumbles on one valid f-string, and then has that whole file wrong.
+    let is_sound = |file: &&SourceFile| parse(file).is_some_and(|it| !it.root().has_error());
+    let abridged =
+        (snapshot.files().iter().filter(is_sound)).filter(|file| reads_as_in_the_whole(file, 3, 7));
     assert!(abridged.count() > 500);
 }
