@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{bail, ensure};
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use strum::IntoEnumIterator;
 
 use super::{CapId, CapRule, Criterion, CriterionId, Method, Param, Rubric};
@@ -30,8 +31,7 @@ impl Rubric {
     }
 
     fn read(assets: Assets) -> anyhow::Result<Self> {
-        check_version(&assets)?;
-        let method: Method = assets.toml(METHOD_FILE)?;
+        let method: Method = read_versioned(&assets, METHOD_FILE)?;
         check_caps(&assets, None, &method.caps)?;
         let criteria: Vec<Criterion> = CriterionId::ALL
             .into_iter()
@@ -88,14 +88,14 @@ fn file_of(owner: Option<CriterionId>) -> String {
     )
 }
 
-/// Comes first, or a newer format would be refused for some key that it added.
-fn check_version(assets: &Assets) -> anyhow::Result<()> {
+/// The version is read first, or a newer format would be refused for some key that it added.
+pub fn read_versioned<T: DeserializeOwned>(assets: &Assets, path: &str) -> anyhow::Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
     }
 
-    let Header { version } = assets.toml(METHOD_FILE)?;
+    let Header { version } = assets.toml(path)?;
     let advice = if version > VERSION {
         "upgrade depthscore"
     } else {
@@ -104,9 +104,9 @@ fn check_version(assets: &Assets) -> anyhow::Result<()> {
     ensure!(
         version == VERSION,
         "{} has format version {version}, and this depthscore reads version {VERSION}; {advice}",
-        assets.name(METHOD_FILE)
+        assets.name(path)
     );
-    Ok(())
+    assets.toml(path)
 }
 
 fn read_criterion(assets: &Assets, id: CriterionId) -> anyhow::Result<Criterion> {

@@ -19,6 +19,7 @@ pub use cap::CapId;
 pub use criterion::CriterionId;
 pub use ladders::{CapRule, Criterion, Ladder, Wording};
 pub use level::{Grade, Level};
+pub use load::read_versioned;
 pub use method::Method;
 pub use parameter::{Param, PerParam};
 pub use profile::{Category, Kind, Presence, Surface};

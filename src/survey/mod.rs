@@ -31,7 +31,6 @@ pub use overview::{Overview, Summary};
 pub use pattern::Pattern;
 pub use queries::Queries;
 pub use reviewer::ReviewerInstruction;
-pub use signal::read_versioned;
 
 use crate::rubric::CriterionId;
 use crate::snapshot::{Snapshot, SourceFile, View};

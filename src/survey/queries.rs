@@ -2,8 +2,8 @@
 
 use super::prefilter::{MatcherId, Prefilter};
 use super::reviewer::Orders;
-use super::signal::{self, Matcher, Settings, Signal, read_versioned};
-use crate::rubric::Rubric;
+use super::signal::{self, Matcher, Settings, Signal};
+use crate::rubric::{Rubric, read_versioned};
 
 /// Compiling takes longer than surveying a small repository, so one serves any number of surveys.
 pub struct Queries {

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::signal::read_versioned;
 use super::{Pattern, shown_line};
 use crate::assets::Assets;
+use crate::rubric::read_versioned;
 use crate::snapshot::{Snapshot, SourceFile, View, is_within};
 
 /// How far from an order its addressee may stand.

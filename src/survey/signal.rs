@@ -9,8 +9,6 @@ use super::Pattern;
 use crate::assets::Assets;
 use crate::rubric::CriterionId;
 
-const VERSION: u32 = 1;
-
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -151,24 +149,6 @@ impl Matcher {
             && !(self.without.as_ref()).is_some_and(|without| without.is_match(subject))
             && self.near.as_ref().is_none_or(|near| near.is_match(around))
     }
-}
-
-/// Parses a data file that starts with its `version`, which is checked before anything else is.
-pub fn read_versioned<T: serde::de::DeserializeOwned>(
-    assets: &Assets,
-    path: &str,
-) -> anyhow::Result<T> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let Versioned { version } = assets.toml(path)?;
-    ensure!(
-        version == VERSION,
-        "{} has version {version}, and this depthscore reads version {VERSION}; upgrade depthscore or use its own rubric",
-        assets.name(path)
-    );
-    assets.toml(path)
 }
 
 /// Every signal, in the order of their ids.

@@ -18,9 +18,9 @@ use std::collections::BTreeMap;
 use anyhow::Context;
 
 use crate::claim::{ClosingClaim, EvidenceClaim, ProfileClaim, RatingClaim};
-use crate::rubric::{CriterionId, Kind, Rubric};
+use crate::rubric::{CriterionId, Kind, Rubric, read_versioned};
 use crate::snapshot::Snapshot;
-use crate::survey::{Survey, read_versioned};
+use crate::survey::Survey;
 use crate::verify::could_be_source;
 use facts::Facts;
 use rating::Rater;
