@@ -28,6 +28,7 @@ pub type MatcherId = (usize, usize);
 pub type Sites = BTreeMap<MatcherId, Vec<usize>>;
 
 pub struct Prefilter {
+    /// Reads text in lower case. One that ignored case itself would be twice the size, and slow to build.
     automaton: AhoCorasick,
     /// For each of the automaton's literals, what waits for it.
     triggers: Vec<Vec<Trigger>>,
@@ -56,7 +57,6 @@ impl Prefilter {
             }
         }
         let automaton = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
             .kind(Some(AhoCorasickKind::DFA))
             .dense_depth(4)
             .build(by_literal.keys())?;
@@ -72,7 +72,10 @@ impl Prefilter {
         let mut sites = Sites::new();
         let mut line_done: BTreeMap<MatcherId, usize> = BTreeMap::new();
         let mut has_word: BTreeMap<&str, bool> = BTreeMap::new();
-        for found in self.automaton.find_overlapping_iter(text) {
+        for found in self
+            .automaton
+            .find_overlapping_iter(&text.to_ascii_lowercase())
+        {
             let waiting = self.triggers.get(found.pattern().as_usize());
             for &Trigger { id, ref name } in waiting.into_iter().flatten() {
                 let matcher = &signals[id.0].matchers[id.1];
@@ -135,7 +138,11 @@ impl Prefilter {
         let on_lines = file.sites_of(index).flat_map(|(_, offsets)| offsets);
         let mut places: BTreeSet<usize> = on_lines.copied().collect();
         if file.sites_of(index).any(|(_, offsets)| offsets.is_empty()) {
-            let named = self.automaton.find_overlapping_iter(text).filter(matters);
+            let lowered = text.to_ascii_lowercase();
+            let named = self
+                .automaton
+                .find_overlapping_iter(&lowered)
+                .filter(matters);
             places.extend(named.map(|found| found.start()));
         }
         places
