@@ -12,13 +12,13 @@ mod journal;
 mod ledger;
 mod purse;
 mod run;
-
 mod scratch;
 mod server;
 mod shared;
 mod shift;
 mod submit;
 mod ticket;
+mod upload;
 pub mod worker;
 mod workflow;
 
